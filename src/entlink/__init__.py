@@ -1,0 +1,1 @@
+"""Link names in text to a knowledge base, find their concepts, and expand short text."""

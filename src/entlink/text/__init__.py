@@ -1,0 +1,1 @@
+"""Tokens and folding, the same for a build and for a query."""
