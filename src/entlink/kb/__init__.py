@@ -1,0 +1,1 @@
+"""The stored knowledge base and its look-ups."""
