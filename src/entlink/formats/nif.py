@@ -1,0 +1,158 @@
+"""The NLP Interchange Format, in Turtle, as GERBIL and ELEVANT use it."""
+
+import logging
+import math
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote
+
+from entlink.errors import InputError
+from entlink.formats.documents import Fields, check_span, gold_mention
+from entlink.formats.identifiers import UNKNOWN, entity_of
+
+NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
+ITS = "http://www.w3.org/2005/11/its/rdf#"
+PREFIXES = f"""@prefix nif: <{NIF}> .
+@prefix itsrdf: <{ITS}> .
+@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
+"""
+_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+_NOT_MENTIONS = {NIF + kind for kind in ("Context", "Sentence", "Paragraph", "Section", "Title", "Word")}
+_OWN = "urn:entlink:document:"
+_ABSOLUTE = re.compile(r"(?:https?|file|ftp)://|urn:")
+_NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f-\x9f\ud800-\udfff]')
+_ESCAPES = {code: f"\\u{code:04X}" for code in range(32)} | {10: "\\n", 13: "\\r", 34: '\\"', 92: "\\\\"}
+
+Properties = defaultdict[str, list[str]]
+
+logging.getLogger("rdflib").addHandler(logging.NullHandler())  # or its remarks on odd literals reach stderr
+
+
+def parse(turtle: str | bytes, source: str = "The NIF") -> list[Fields]:
+    """A document for each node with a text, in the file's order. Its ``id`` is that node's address."""
+    nodes = _nodes(turtle, source)
+    documents: dict[str, Fields] = {
+        address: {"id": address, "text": node[NIF + "isString"][0], "mentions": []}
+        for address, node in nodes.items()
+        if node[NIF + "isString"]
+    }
+    if not documents:
+        raise InputError(f"{source} holds no document. Give each context its text in nif:isString.")
+    for address, node in nodes.items():
+        contexts = node[NIF + "referenceContext"]
+        structural = address in documents or _NOT_MENTIONS.intersection(node[_TYPE])
+        if not contexts or (structural and not node[ITS + "taIdentRef"]):
+            continue
+        try:
+            if contexts[0] not in documents:
+                raise InputError(f"its context <{contexts[0][:200]}> has no text. Give it a nif:isString.")
+            document = documents[contexts[0]]
+            document["mentions"].append(_mention(node, document["text"]))
+        except InputError as error:
+            raise InputError(f"{source}, node <{address[:200]}>: {error}") from None
+    for document in documents.values():
+        document["mentions"].sort(key=lambda mention: (mention["start"], mention["end"]))
+    return list(documents.values())
+
+
+def _nodes(turtle: str | bytes, source: str) -> dict[str, Properties]:
+    """Each subject's properties, in order of appearance, which a graph would not keep."""
+    from rdflib import Graph
+
+    nodes: dict[str, Properties] = defaultdict(lambda: defaultdict(list))
+
+    class Collector(Graph):
+        def add(self, triple: Any) -> "Collector":
+            subject, predicate, value = map(str, triple)
+            value.encode()  # Turtle's escapes can spell half a character
+            nodes[subject][predicate].append(value)
+            return self
+
+    try:
+        text = turtle.decode("utf-8-sig") if isinstance(turtle, bytes) else turtle.removeprefix("\ufeff")
+        with warnings.catch_warnings(action="ignore"):
+            Collector(bind_namespaces="none").parse(data=text, format="turtle", publicID="http://localhost/")
+    except UnicodeError:
+        raise InputError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
+    except Exception as error:  # the parser fails with many types, from AssertionError to RecursionError
+        line = f", line {error.lines + 1}," if hasattr(error, "lines") else ""
+        reason = " ".join(str(getattr(error, "_why", "it is cut off or malformed")).split())[:100]
+        raise InputError(f"{source}{line} is not valid Turtle ({reason}). Write NIF as Turtle.") from None
+    return nodes
+
+
+def _mention(node: Properties, text: str) -> Fields:
+    try:
+        start, end = int(node[NIF + "beginIndex"][0]), int(node[NIF + "endIndex"][0])
+    except (IndexError, ValueError):
+        raise InputError("it has no span. Give it a whole nif:beginIndex and nif:endIndex.") from None
+    check_span(text, start, end, anchor=next(iter(node[NIF + "anchorOf"]), None))
+    if "entlink" in node[ITS + "taSource"]:
+        entities = node[ITS + "taIdent"]
+    else:
+        entities = list(dict.fromkeys(filter(None, map(entity_of, node[ITS + "taIdentRef"]))))
+    mention = gold_mention(start, end, entities)
+    try:
+        if math.isfinite(score := float(node[ITS + "taConfidence"][0])):
+            mention["score"] = score
+    except (IndexError, ValueError):
+        pass  # a confidence is optional
+    return mention
+
+
+def dumps(documents: Iterable[Fields]) -> str:
+    """A whole Turtle file of these documents."""
+    return PREFIXES + "".join(statements(document, number) for number, document in enumerate(documents, 1))
+
+
+def statements(document: Fields, number: int) -> str:
+    """One document, without the prefixes. An ``id`` that is an address names its context; else ``number``."""
+    text, name = document["text"], str(document.get("id", ""))
+    if not _ABSOLUTE.match(name):
+        name = f"{_OWN}{number}{':' if name else ''}{quote(name, safe='')}#char=0,{len(text)}"
+    context, base = _iri(name), name.partition("#")[0]
+    if "#" in name and not name.partition("#")[2].startswith(("char=0,", "offset_0_")):
+        base = name.replace("#", "%23")  # documents may differ in their fragments alone
+    parts = [
+        f"\n{context} a nif:RFC5147String, nif:String, nif:Context ;\n"
+        f"    {_span(0, len(text))} ;\n    nif:isString {_literal(text)} .\n"
+    ]
+    for mention in document["mentions"]:
+        start, end = mention["start"], mention["end"]
+        node = _iri(f"{base}#char={start},{end}")
+        if node == context:  # the mention is the whole text
+            node = _iri(f"{base}#phrase={start},{end}")
+        parts.append(
+            f"\n{node} a nif:RFC5147String, nif:String, nif:Phrase ;\n    nif:referenceContext {context} ;\n"
+            f"    {_span(start, end)} ;\n    nif:anchorOf {_literal(text[start:end])} ;\n"
+            f"    {_link(mention, text[start:end])} .\n"
+        )
+    return "".join(parts)
+
+
+def _link(mention: Fields, anchor: str) -> str:
+    entity, url = mention.get("entity"), mention.get("url") or ""
+    if entity is None:
+        return f"itsrdf:taIdentRef <{UNKNOWN}{quote(anchor.replace(' ', '_'), safe='')}>"
+    address = url if _ABSOLUTE.match(url) else f"urn:entlink:entity:{quote(entity, safe='')}"
+    parts = [f"itsrdf:taIdentRef {_iri(address)}"]
+    if entity_of(address) != entity:
+        parts.append(f'itsrdf:taSource "entlink" ; itsrdf:taIdent {_literal(entity)}')
+    if mention.get("score") is not None:
+        parts.append(f'itsrdf:taConfidence "{float(mention["score"])}"^^xsd:double')
+    return " ;\n    ".join(parts)
+
+
+def _span(start: int, end: int) -> str:
+    return f'nif:beginIndex "{start}"^^xsd:nonNegativeInteger ; nif:endIndex "{end}"^^xsd:nonNegativeInteger'
+
+
+def _literal(text: str) -> str:
+    return f'"{text.translate(_ESCAPES)}"'
+
+
+def _iri(address: str) -> str:
+    return f"<{_NOT_IN_IRI.sub(lambda match: quote(match[0], errors='replace'), address)}>"

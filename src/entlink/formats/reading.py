@@ -1,0 +1,198 @@
+"""Streams of documents from files, folders and standard input."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from entlink import files
+from entlink.errors import InputError
+from entlink.files import AnyPath
+from entlink.formats import aida, pubtator
+from entlink.formats.documents import Fields, Record, parse
+
+STDIN = "-"
+KINDS = ("text", "jsonl", "csv", "tsv", "parquet", "nif", "aida", "pubtator")
+_SUFFIXES = {
+    **files.FORMATS,
+    **dict.fromkeys((".txt", ".text", ".md", ".rst", ""), "text"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".ttl", ".nif", ".nt"), "nif"),
+    ".aida": "aida",
+    ".conll": "aida",
+    ".pubtator": "pubtator",
+}
+SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
+_CURES = {
+    **dict.fromkeys(SPREADSHEETS, 'Save the sheet as "CSV UTF-8".'),
+    **dict.fromkeys((".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub"), "Save its text as a .txt file."),
+    **dict.fromkeys((".zip", ".tar", ".tgz", ".7z"), "Unpack it, and name the folder."),
+}
+
+Advance = Callable[[float], None]
+
+
+def _suffix(path: str) -> str:
+    return Path(files.plain_name(path)).suffix
+
+
+def _walk(folder: str) -> Iterator[str]:
+    """Files in order of name, without hidden ones or markers such as ``_SUCCESS``."""
+    with files.reading(folder):
+        names = sorted(name for name in os.listdir(folder) if not name.startswith((".", "_")))  # noqa: PTH208
+    for name in names:
+        path = Path(folder, name)
+        if path.is_file():
+            yield str(path)
+        elif path.is_dir() and not path.is_symlink():
+            yield from _walk(str(path))
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Files and folders of documents (``-`` is standard input), and how to read them.
+
+    ``kind`` is one of ``KINDS``, and overrides suffixes. ``lines`` makes each line of a text a document.
+    ``column`` holds the text; None reads documents that have none. ``spans`` demands ``mentions``.
+    ``literal`` is a text to read in place of any file.
+    """
+
+    paths: tuple[str, ...] = (STDIN,)
+    kind: str | None = None
+    lines: bool = False
+    column: str | None = "text"
+    spans: bool = False
+    literal: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind not in (None, *KINDS):
+            raise InputError(f"There is no input format {self.kind!r}. Choose from {', '.join(KINDS)}.")
+        for path in self.paths:
+            if path != STDIN:
+                with files.reading(path):
+                    Path(path).stat()
+
+    def files(self, without: str | None = None) -> Iterator[str]:
+        """Every file to be read. A folder gives those of a known format, except the file ``without``."""
+        for path in self.paths:
+            if path == STDIN or not Path(path).is_dir():
+                yield path
+                continue
+            found = False
+            for file in _walk(path):
+                if self.reads(file) and not (without and Path(file).samefile(without)):
+                    found = True
+                    yield file
+            if not found:
+                raise InputError(
+                    f"{path} holds no .txt, .jsonl, .csv, .tsv or .parquet file. "
+                    "Check the path, or name the format of its files with --from."
+                )
+
+    def reads(self, file: str) -> bool:
+        """Whether a file of this name is read when it is found in a folder."""
+        return self.kind is not None or _suffix(file) in _SUFFIXES
+
+    def kind_of(self, path: str) -> str:
+        """The format of one file: as asked, or by its suffix. Gold files are known by their first line."""
+        if self.kind:
+            return self.kind
+        if cure := _CURES.get(_suffix(path)):
+            raise InputError(f"entlink does not read {_suffix(path)} files such as {path}. {cure}")
+        kind = _SUFFIXES.get(_suffix(path), "text")
+        if path == STDIN or not Path(path).is_file():  # a pipe can be read only once
+            return "jsonl" if kind == "text" and self._structured else kind
+        if kind in ("text", "tsv"):
+            first = next(filter(str.strip, islice(files.read_lines(path), 10)), "")
+            if first.startswith(aida.START) and not self.lines:
+                return "aida"
+            if pubtator.TEXT.match(first):
+                return "pubtator"
+        return kind
+
+    @property
+    def _structured(self) -> bool:
+        return self.spans or self.column != "text"
+
+    def records(self, advance: Advance = lambda size: None, without: str | None = None) -> Iterator[Record]:
+        """The documents, lazily and not yet parsed. ``advance`` is told of the bytes read from disk."""
+        if self.literal is not None:
+            yield from self._literal(self.literal)
+            return
+        for path in self.files(without):
+            yield from self._read(path, advance)
+
+    def parse(self, record: Record) -> Fields:
+        """The checked document."""
+        return parse(record, self.column, self.spans)
+
+    def _literal(self, text: str) -> Iterator[Record]:
+        if self.kind == "jsonl" or self._structured:
+            if not text.lstrip().startswith("{"):
+                raise InputError(
+                    "--given and --column need documents, not plain text. "
+                    'Pass -i FILE, or JSON such as {"text": "Jordan left.", "mentions": [{"start": 0, "end": 6}]}.'
+                )
+            yield "The argument", 0, text
+        elif self.lines:
+            for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
+                yield "The argument, line", number, {"id": str(number), "text": line.removesuffix("\r")}
+        else:
+            yield "The argument", 0, {"text": text}
+
+    def _read(self, path: str, advance: Advance) -> Iterator[Record]:
+        kind, name = self.kind_of(path), "Standard input" if path == STDIN else path
+        place = f"{name}, line"
+        rows: Iterable[tuple[int, str | Fields]]
+        if kind == "parquet":
+            from entlink.formats import parquet
+
+            place, rows = f"{name}, row", parquet.read(path, advance)
+        elif kind == "jsonl":
+            lines = enumerate(files.read_lines(path), 1)
+            rows = ((number, line) for number, line in lines if not line.isspace())
+        elif kind == "csv" or kind == "tsv":
+            key = self.column or "mentions"
+            rows = files.read_rows(path, key, ("id", "mentions"), "csv" if kind == "csv" else "tsv")
+        elif kind == "nif":
+            from entlink.formats import nif
+
+            place, rows = f"{name}, document", enumerate(nif.parse(files.read_text(path), name), 1)
+        elif kind in ("aida", "pubtator"):
+            rows = (aida if kind == "aida" else pubtator).parse(files.read_lines(path), name)
+        elif self._structured:
+            raise InputError(
+                f"{name} is read as plain text, which has no columns or spans. Name its format with --from."
+            )
+        elif self.lines:
+            prefix = "" if self.paths == (path,) else f"{_printable(path)}:"
+            lines = enumerate(files.read_lines(path), 1)
+            rows = ((n, {"id": f"{prefix}{n}", "text": line.rstrip("\r\n")}) for n, line in lines)
+        else:
+            named = {} if path == STDIN else {"id": _printable(path)}
+            place, rows = name, [(0, {**named, "text": files.read_text(path)})]
+        for number, row in rows:
+            yield place, number, row
+
+
+def _printable(path: str) -> str:
+    """A path for an id: the same on every system, and valid text even if the file's name is not."""
+    return os.fsencode(Path(path).as_posix()).decode(errors="replace")
+
+
+def read_documents(
+    path: AnyPath | Iterable[AnyPath],
+    *,
+    kind: str | None = None,
+    lines: bool = False,
+    column: str | None = "text",
+    spans: bool = False,
+) -> Iterator[Fields]:
+    """Stream the documents of files or folders, in any input format, as dicts in the document format.
+
+    The options are those of ``Inputs``. Pass ``spans=True`` for gold, so that its mentions are checked.
+    """
+    paths = [path] if isinstance(path, str | os.PathLike) else path
+    inputs = Inputs(tuple(map(os.fspath, paths)), kind, lines, column, spans)
+    return map(inputs.parse, inputs.records())
