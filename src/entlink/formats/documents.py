@@ -12,6 +12,7 @@ Record = tuple[str, int, str | Fields]
 """A document that is not yet checked: its place as a template for the number, that number, and its fields
 or a line of JSON. Parsing waits so that workers can share it."""
 
+OFFSETS = "Count offsets in code points from 0, with the end exclusive."
 LINK_FIELDS = frozenset(
     (
         "start",
@@ -97,23 +98,20 @@ def _check_mentions(document: Fields) -> None:
     document["mentions"] = mentions
 
 
-def check_span(text: str | None, start: int, end: int, anchor: str | None = None) -> None:
-    """Raise unless the span lies in the text and, punctuation and case aside, reads as ``anchor``."""
-    cure = "Count offsets in code points from 0, with the end exclusive."
+def check_span(text: str | None, start: int, end: int) -> None:
+    """Raise unless the span lies in the text."""
     if not 0 <= start < end:
-        raise InputError(f"the span {start}-{end} is empty or negative. {cure}")
-    if text is None:
-        return
-    if end > len(text):
-        raise InputError(f"the span {start}-{end} ends after the text's {len(text)} characters. {cure}")
-    if anchor is not None and _letters(anchor) != _letters(text[start:end]):
-        raise InputError(
-            f"the span {start}-{end} reads {text[start:end][:60]!r}, not {anchor[:60]!r}. {cure}"
-        )
+        raise InputError(f"the span {start}-{end} is empty or negative. {OFFSETS}")
+    if text is not None and end > len(text):
+        raise InputError(f"the span {start}-{end} ends after the text's {len(text)} characters. {OFFSETS}")
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold()
+def misreading(text: str, start: int, end: int, anchor: str) -> str | None:
+    """A complaint if the span, punctuation and case aside, does not read as its stated ``anchor``."""
+    written, stated = ("".join(filter(str.isalnum, part)).casefold() for part in (text[start:end], anchor))
+    if written == stated:
+        return None
+    return f"the span {start}-{end} reads {text[start:end][:60]!r}, not {anchor[:60]!r}"
 
 
 def spans_of(document: Fields) -> list[tuple[int, int]]:

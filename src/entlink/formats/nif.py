@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
+from entlink import progress
 from entlink.errors import InputError
-from entlink.formats.documents import Fields, check_span, gold_mention
+from entlink.formats.documents import Fields, check_span, gold_mention, misreading
 from entlink.formats.identifiers import UNKNOWN, entity_of
 
 NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
@@ -41,6 +42,7 @@ def parse(turtle: str | bytes, source: str = "The NIF") -> list[Fields]:
     }
     if not documents:
         raise InputError(f"{source} holds no document. Give each context its text in nif:isString.")
+    slips: list[str] = []
     for address, node in nodes.items():
         contexts = node[NIF + "referenceContext"]
         structural = address in documents or _NOT_MENTIONS.intersection(node[_TYPE])
@@ -50,9 +52,12 @@ def parse(turtle: str | bytes, source: str = "The NIF") -> list[Fields]:
             if contexts[0] not in documents:
                 raise InputError(f"its context <{contexts[0][:200]}> has no text. Give it a nif:isString.")
             document = documents[contexts[0]]
-            document["mentions"].append(_mention(node, document["text"]))
+            document["mentions"].append(_mention(node, document["text"], slips))
         except InputError as error:
             raise InputError(f"{source}, node <{address[:200]}>: {error}") from None
+    if slips:
+        more = f", and {len(slips) - 1} more differ" if slips[1:] else ""
+        progress.say(f"{source}: {slips[0]}{more}. The offsets are used as written.")
     for document in documents.values():
         document["mentions"].sort(key=lambda mention: (mention["start"], mention["end"]))
     return list(documents.values())
@@ -84,12 +89,15 @@ def _nodes(turtle: str | bytes, source: str) -> dict[str, Properties]:
     return nodes
 
 
-def _mention(node: Properties, text: str) -> Fields:
+def _mention(node: Properties, text: str, slips: list[str]) -> Fields:
     try:
         start, end = int(node[NIF + "beginIndex"][0]), int(node[NIF + "endIndex"][0])
     except (IndexError, ValueError):
         raise InputError("it has no span. Give it a whole nif:beginIndex and nif:endIndex.") from None
-    check_span(text, start, end, anchor=next(iter(node[NIF + "anchorOf"]), None))
+    check_span(text, start, end)
+    for anchor in node[NIF + "anchorOf"][:1]:  # published corpora have such slips, and are scored with them
+        if complaint := misreading(text, start, end, anchor):
+            slips.append(complaint)
     if "entlink" in node[ITS + "taSource"]:
         entities = node[ITS + "taIdent"]
     else:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from entlink.errors import InputError
-from entlink.formats.documents import Fields, check_span, gold_mention
+from entlink.formats.documents import OFFSETS, Fields, check_span, gold_mention, misreading
 
 TEXT = re.compile(r"([^\s|]+)\|([ta])\|")
 _UNKNOWN = ("", "-", "-1")
@@ -42,7 +42,9 @@ def _add_mention(document: Fields, cells: list[str]) -> None:
             "mention, type and entity, separated by tabs."
         )
     start, end = int(cells[1]), int(cells[2])
-    check_span(document["text"], start, end, anchor=cells[3])
+    check_span(document["text"], start, end)
+    if complaint := misreading(document["text"], start, end, cells[3]):
+        raise InputError(f"{complaint}. {OFFSETS}")
     kind, ids = (*cells[4:], "", "")[:2]
     entities = [part.strip() for part in re.split(r"[|+;]", ids) if part.strip() not in _UNKNOWN]
     document["mentions"].append({**gold_mention(start, end, entities), "type": kind})

@@ -132,7 +132,7 @@ class Inputs:
             if not text.lstrip().startswith("{"):
                 raise InputError(
                     "--given and --column need documents, not plain text. "
-                    'Pass -i FILE, or JSON such as {"text": "Jordan left.", "mentions": [{"start": 0, "end": 6}]}.'
+                    'Pass -i FILE, or JSON such as {"text": "Lima", "mentions": [{"start": 0, "end": 4}]}.'
                 )
             yield "The argument", 0, text
         elif self.lines:
