@@ -43,7 +43,12 @@ SCHEMAS: dict[str, pa.Schema] = {
         ]
     ),
     "properties": pa.schema(
-        [("page", pa.int64()), ("qid", pa.string()), ("disambiguation", pa.bool_()), ("description", pa.string())]
+        [
+            ("page", pa.int64()),
+            ("qid", pa.string()),
+            ("disambiguation", pa.bool_()),
+            ("description", pa.string()),
+        ]
     ),
     "langlinks": pa.schema([("page", pa.int64()), ("lang", pa.string()), ("text", pa.string())]),
     "names": pa.schema([("text", pa.string()), ("linked", pa.float32()), ("occurs", pa.float32())]),

@@ -1,0 +1,161 @@
+"""Catalogues: CSV, TSV or JSON Lines with one entity a row, converted a column at a time."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from entlink.errors import InputError
+from entlink.files import Row, read_rows
+from entlink.parallel import chunks
+from entlink.sources import cells
+from entlink.sources.records import ALIAS, ENTITY, LABEL, LINK
+from entlink.sources.shards import FileShard, table
+
+BATCH_ROWS = 10_000
+TEXTS = ("id", "name", "qid", "url", "description", "text")
+LISTS = ("types", "categories", "keywords", "redirects", "links")
+COLUMNS = (*TEXTS, *LISTS, "aliases", "labels", "popularity", "page")
+_SINGULAR = {"alias": "aliases", "type": "types", "category": "categories", "keyword": "keywords"}
+_LABEL_COLUMN = re.compile(r"labels?[._: ]([a-z]{2,3}(?:-[a-z]+)*)")
+
+
+@dataclass(frozen=True)
+class CatalogueShard(FileShard):
+    """A whole catalogue."""
+
+    def read(self) -> Iterator[tuple[str, pa.Table]]:
+        empty = True
+        for chunk in chunks(read_rows(self.path, ("name", "id"), COLUMNS), BATCH_ROWS):
+            empty = False
+            yield table("records", _Batch(self.path, chunk).columns())
+        if empty:
+            raise InputError(f"{self.path} has no rows. Give it one entity a row, each with a name.")
+
+
+def _trimmed(texts: pa.Array) -> pa.Array:
+    """Without outer space, and null where nothing is left."""
+    texts = pc.utf8_trim_whitespace(texts)
+    return pc.if_else(pc.equal(texts, ""), None, texts)
+
+
+def _nest(values: list[Any], items: pa.Array, keep: pa.Array) -> pa.Array:
+    """Lists as long as ``values``, of those ``items`` to ``keep``; null where none is left."""
+    ends = np.cumsum([0, *(len(value) if value else 0 for value in values)])
+    kept = np.concatenate([[0], np.cumsum(keep.to_numpy(zero_copy_only=False))])
+    offsets = kept[ends].astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, items.filter(keep), mask=pa.array(np.diff(offsets) == 0))
+
+
+def _flat(values: list[Any]) -> list[Any]:
+    return list(chain.from_iterable(filter(None, values)))
+
+
+def _only(values: list[Any], *types: type) -> bool:
+    return set(map(type, values)) <= {*types, type(None)}
+
+
+class _Batch:
+    """Some rows. A column that already has the right types goes to Arrow whole, others through ``cells``."""
+
+    def __init__(self, path: Path, chunk: list[tuple[int, Row]]) -> None:
+        self.path = path
+        self.lines = [line for line, _ in chunk]
+        self.rows = [row for _, row in chunk]
+        self.keys: set[str] = set().union(*self.rows)
+        for key in sorted(self.keys.difference(COLUMNS)):
+            self._respell(key)
+
+    def _respell(self, key: str) -> None:
+        """Move ``Name``, ``alias`` or ``labels.zh`` to the column that is meant."""
+        folded = key.strip().lower()
+        column = _SINGULAR.get(folded, folded)
+        if label := _LABEL_COLUMN.fullmatch(folded):
+            self.keys.add("labels")
+            for row in self.rows:
+                row["labels"] = row.get("labels") or {}
+                if isinstance(row["labels"], dict) and key in row:
+                    row["labels"][label[1]] = row[key]
+        elif column in COLUMNS:
+            self.keys.add(column)
+            for row in self.rows:
+                if key in row:
+                    row.setdefault(column, row[key])
+
+    def _raw(self, column: str) -> list[Any]:
+        return [row.get(column) for row in self.rows]
+
+    def _each(self, column: str, convert: Callable[[Any], Any]) -> list[Any]:
+        converted = []
+        for line, value in zip(self.lines, self._raw(column), strict=True):
+            try:
+                converted.append(None if value is None else convert(value))
+            except ValueError as error:
+                raise InputError(f"{self.path}, line {line}: {column} {value!r:.60} {error}.") from None
+        return converted
+
+    def _text(self, column: str) -> pa.Array:
+        values = self._raw(column)
+        return _trimmed(
+            pa.array(values if _only(values, str) else self._each(column, cells.text), pa.string())
+        )
+
+    def _list(self, column: str) -> pa.Array:
+        values = self._raw(column)
+        if not (_only(values, list) and _only(flat := _flat(values), str)):
+            flat = _flat(values := self._each(column, cells.texts))
+        items = _trimmed(pa.array(flat, pa.string()))
+        keep = items.is_valid()
+        if column == "links":
+            nowhere = pa.array(np.full(len(items), -1, np.int32))
+            anchors = pa.nulls(len(items), pa.string())
+            items = pa.StructArray.from_arrays([items, anchors, nowhere, nowhere], fields=list(LINK))
+        return _nest(values, items, keep)
+
+    def _aliases(self) -> pa.Array:
+        def counts_of(mappings: list[Any]) -> list[Any]:
+            return _flat([mapping.values() for mapping in mappings if mapping])
+
+        values = self._raw("aliases")
+        if not (_only(values, dict) and _are_counts(counts := counts_of(values))):
+            counts = counts_of(values := self._each("aliases", cells.aliases))
+        names = _trimmed(pa.array(_flat(values), pa.string()))
+        items = pa.StructArray.from_arrays([names, _floats(counts)], fields=list(ALIAS))
+        return _nest(values, items, names.is_valid())
+
+    def columns(self) -> dict[str, pa.Array]:
+        found = {column: self._text(column) for column in TEXTS if column in (*self.keys, "id", "name")}
+        found["id"] = pc.coalesce(found["id"], found["name"])
+        if found["id"].null_count:
+            line = self.lines[pc.index(found["id"].is_null(), True).as_py()]
+            raise InputError(f"{self.path}, line {line}, has no name. Give the row a name, or remove it.")
+        if "mentions" in self.keys and "name" not in self.keys:
+            raise InputError(f"{self.path} holds documents, not entities. A catalogue's rows have a name.")
+        found["kind"] = pa.array(np.full(len(self.rows), ENTITY, np.int8))
+        found |= {column: self._list(column) for column in LISTS if column in self.keys}
+        if "aliases" in self.keys:
+            found["aliases"] = self._aliases()
+        if "labels" in self.keys:
+            found["labels"] = pa.array(self._each("labels", cells.labels), pa.list_(LABEL))
+        if "popularity" in self.keys:
+            values = self._raw("popularity")
+            found["popularity"] = _floats(
+                values if _are_counts(values) else self._each("popularity", cells.count)
+            )
+        if "page" in self.keys:
+            found["page"] = pa.array(self._each("page", cells.page_id), pa.int64())
+        return found
+
+
+def _are_counts(values: list[Any]) -> bool:
+    return _only(values, int, float) and all(0 <= value <= cells.MAX_COUNT for value in set(values) - {None})
+
+
+def _floats(values: list[Any]) -> pa.Array:
+    return pa.array(np.array(values, np.float32), from_pandas=True)  # None becomes NaN, and NaN null

@@ -1,0 +1,135 @@
+"""A folder of tables: a catalogue, counts in TSV files without headers, and the settings."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from entlink.errors import InputError
+from entlink.files import AnyPath, open_bytes, read_lines, read_text
+from entlink.sources import cells
+from entlink.sources.records import SCHEMAS
+from entlink.sources.shards import FileShard
+
+CATALOGUE, SETTINGS = "catalogue.jsonl", "settings.json"
+TABLES = ("names", "isa", "roles", "words")
+SETTING_NAMES = ("language", "mentions", "url", "credit")
+BLOCK_BYTES = 8 << 20
+
+
+@dataclass(frozen=True)
+class CountsShard(FileShard):
+    """One of the ``TABLES``. The is-a table has the layout of Probase: concept, instance, count."""
+
+    name: str
+
+    def read(self) -> Iterator[tuple[str, pa.Table]]:
+        schema = SCHEMAS[self.name]
+        for index, block in enumerate(self._blocks()):
+            columns = [pc.utf8_trim_whitespace(column) for column in block.columns]
+            if index == 0 and len(block) and all(column[0].as_py().isalpha() for column in columns):
+                columns = [column[1:] for column in columns]  # a header, since the last column is a count
+            rows = pa.table(columns, names=schema.names).filter(pc.not_equal(columns[0], ""))
+            try:
+                rows = rows.cast(schema)
+            except pa.ArrowInvalid:
+                raise self._fault() from None
+            for counts in (column for column in rows.columns if column.type == pa.float32()):
+                sound = pc.and_(pc.greater_equal(counts, 0), pc.less_equal(counts, cells.MAX_COUNT))
+                if not pc.all(sound, min_count=0).as_py():
+                    raise self._fault()
+            yield self.name, rows
+
+    def _blocks(self) -> Iterator[pa.Table]:
+        names = SCHEMAS[self.name].names
+        read = csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * BLOCK_BYTES)
+        parse = csv.ParseOptions(
+            delimiter="\t",
+            quote_char=False,
+            invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
+        )
+        convert = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+        with open_bytes(self.path) as file:
+            while data := file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES):
+                try:
+                    data.decode()  # Arrow cannot report a short row that is not text
+                    yield csv.read_csv(pa.BufferReader(data + b"\n"), read, parse, convert)
+                except (pa.ArrowInvalid, UnicodeDecodeError):
+                    raise self._fault() from None
+
+    def _fault(self) -> InputError:
+        """Arrow does not count lines, so read again to name the bad one."""
+        schema = SCHEMAS[self.name]
+        layout = f"Each line should hold {', '.join(schema.names)}, separated by tabs, with plain numbers."
+        numeric = [index for index, kind in enumerate(schema.types) if kind == pa.float32()]
+        for number, line in enumerate(read_lines(self.path), 1):
+            values = line.rstrip("\r\n").split("\t")
+            if line.isspace() or (number == 1 and len(values) == len(schema) and "".join(values).isalpha()):
+                continue
+            try:
+                if len(values) == len(schema) and all(
+                    0 <= float(values[i]) <= cells.MAX_COUNT for i in numeric
+                ):
+                    continue
+            except ValueError:
+                pass
+            return InputError(f"{self.path}, line {number}, is {line.rstrip()[:80]!r}. {layout}")
+        return InputError(f"{self.path} cannot be read as a table. {layout}")
+
+
+def read_settings(path: Path) -> dict[str, str]:
+    """The checked contents of a folder's settings file."""
+    cure = f"It should be a JSON object with texts for any of {', '.join(SETTING_NAMES)}."
+    try:
+        settings = orjson.loads(read_text(path))
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"{path} is not valid JSON ({error}). {cure}") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{path} holds no settings. {cure}")
+    settings = {key: value for key, value in settings.items() if value not in (None, "")}
+    for key, value in settings.items():
+        if key not in SETTING_NAMES or not isinstance(value, str):
+            raise InputError(f"{path} sets {key!r} to {value!r:.60}. {cure}")
+    if settings.get("mentions", "all") not in ("names", "all"):
+        raise InputError(f'{path} sets mentions to {settings["mentions"]!r}. Use "names" or "all".')
+    if "{id}" not in settings.get("url", "{id}"):
+        raise InputError(f"The url in {path} has no {{id}}. Put it where an entity's id belongs.")
+    return settings
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return " ".join(value.split())
+    return f"{value:.9g}"  # enough digits to give the same 32-bit float again
+
+
+def write_tables(
+    folder: AnyPath,
+    entities: Iterable[Mapping[str, Any]],
+    tables: Mapping[str, Iterable[Sequence[Any]]],
+    settings: Mapping[str, Any],
+) -> None:
+    """Write a folder that builds again, streaming. Empty fields, and tables with no rows, are left out."""
+    if unknown := set(tables).difference(TABLES):
+        raise ValueError(f"Not among {TABLES}: {sorted(unknown)}")
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / CATALOGUE).open("wb") as file:
+        for entity in entities:
+            row = {key: value for key, value in entity.items() if value not in (None, "", [], (), {})}
+            file.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY))
+    for name in TABLES:
+        path = folder / f"{name}.tsv"
+        with path.open("w", encoding="utf-8", newline="\n") as text:
+            text.writelines("\t".join(map(_cell, values)) + "\n" for values in tables.get(name, ()))
+        if not path.stat().st_size:
+            path.unlink()
+    kept = {key: settings[key] for key in SETTING_NAMES if settings.get(key)}
+    (folder / SETTINGS).write_bytes(
+        orjson.dumps(kept, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    )
