@@ -14,7 +14,7 @@ from entlink.formats.documents import Fields, Record, parse
 
 STDIN = "-"
 KINDS = ("text", "jsonl", "csv", "tsv", "parquet", "nif", "aida", "pubtator")
-_SUFFIXES = {
+SUFFIXES = {
     **files.FORMATS,
     **dict.fromkeys((".txt", ".text", ".md", ".rst", ""), "text"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
@@ -33,7 +33,7 @@ _CURES = {
 Advance = Callable[[float], None]
 
 
-def _suffix(path: str) -> str:
+def suffix_of(path: str) -> str:
     return Path(files.plain_name(path)).suffix
 
 
@@ -92,15 +92,15 @@ class Inputs:
 
     def reads(self, file: str) -> bool:
         """Whether a file of this name is read when it is found in a folder."""
-        return self.kind is not None or _suffix(file) in _SUFFIXES
+        return self.kind is not None or suffix_of(file) in SUFFIXES
 
     def kind_of(self, path: str) -> str:
         """The format of one file: as asked, or by its suffix. Gold files are known by their first line."""
         if self.kind:
             return self.kind
-        if cure := _CURES.get(_suffix(path)):
-            raise InputError(f"entlink does not read {_suffix(path)} files such as {path}. {cure}")
-        kind = _SUFFIXES.get(_suffix(path), "text")
+        if cure := _CURES.get(suffix_of(path)):
+            raise InputError(f"entlink does not read {suffix_of(path)} files such as {path}. {cure}")
+        kind = SUFFIXES.get(suffix_of(path), "text")
         if path == STDIN or not Path(path).is_file():  # a pipe can be read only once
             return "jsonl" if kind == "text" and self._structured else kind
         if kind in ("text", "tsv"):
