@@ -8,6 +8,7 @@ from typing import Any
 Fields = dict[str, Any]
 
 SURE = 0.7  # links below this score get another colour
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 PAGE_END = "</main>\n</body>\n</html>\n"
 
 
@@ -22,8 +23,8 @@ def page_start() -> str:
     return (
         '<!doctype html>\n<html>\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-        f'<title>entlink</title>\n<style>\n{stylesheet()}</style>\n</head>\n<body class="entlink-page">\n<main>\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n<title>entlink</title>\n'
+        f'<style>\n{stylesheet()}</style>\n</head>\n<body class="entlink-page">\n<main>\n'
     )
 
 

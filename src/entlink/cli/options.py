@@ -14,7 +14,7 @@ ClusterOption = Annotated[
 ]
 
 TextArgument = Annotated[
-    str | None, Argument(metavar="[TEXT]", help="The text. Without it or -i, standard input is read.")
+    str | None, Argument(metavar="TEXT", help="The text. Without it or -i, standard input is read.")
 ]
 InputOption = Annotated[
     list[str] | None,

@@ -22,7 +22,7 @@ def register(app: Typer, train: Typer) -> None:
 
 
 def show(
-    name: Annotated[str | None, Argument(metavar="[NAME]", help="A name, or an entity's id.")] = None,
+    name: Annotated[str | None, Argument(metavar="NAME", help="A name, or an entity's id.")] = None,
     kb: options.KbOption = None,
     k: Annotated[int, Option("-k", metavar="N", min=1, help="The most entries in each list.")] = 10,
     format: options.ReportFormatOption = None,
@@ -49,7 +49,7 @@ def show(
             sections |= {title: rows[:k] for title, rows in module.show_sections(base, name, entity).items()}
     if name is not None and entity is None and not any(sections.values()):
         raise UnknownEntityError(
-            f"The knowledge base has no entity or name {name!r}. Check the spelling, or name another with --kb."
+            f"The knowledge base has no entity or name {name!r}. Check the spelling, and --kb."
         )
     reports.emit(facts | sections, format, partial(_parts, facts, sections, name, k))
 
