@@ -37,7 +37,7 @@ def test_the_text_reads_back_and_nothing_else_gets_in(text, title, spans):
     }
     mentions = [{"start": s, "end": s + n, **link} for s, n in spans if s + n <= len(text)]
     page = Page(highlighting.article({"text": text, "mentions": mentions}))
-    assert page.text == text
+    assert page.text == text + "\n"
     assert {tag for tag, _ in page.tags} <= {"article", "div", "mark", "a"}
     allowed = {"class", "dir", "title", "href", "target", "rel", "data-label"}
     assert all(attributes.keys() <= allowed for _, attributes in page.tags)

@@ -81,7 +81,7 @@ class Inputs:
                 continue
             found = False
             for file in _walk(path):
-                if self.reads(file) and not (without and Path(file).samefile(without)):
+                if self.reads(file) and not (without and _same_file(file, without)):
                     found = True
                     yield file
             if not found:
@@ -174,6 +174,10 @@ class Inputs:
             place, rows = name, [(0, {**named, "text": files.read_text(path)})]
         for number, row in rows:
             yield place, number, row
+
+
+def _same_file(path: str, other: str) -> bool:
+    return Path(other).exists() and Path(path).samefile(other)
 
 
 def _printable(path: str) -> str:
