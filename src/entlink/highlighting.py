@@ -56,7 +56,8 @@ def article(document: Fields, result: str | None = None) -> str:
 
 def _marked(text: str, marks: list[Fields]) -> str:
     """Of spans that overlap, which given ones may, the first and longest is marked."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for mark in sorted(marks, key=lambda mark: (mark["start"], -mark["end"])):
         if mark["start"] >= done:
             parts += _escape(text[done : mark["start"]]), _mark(mark, text[mark["start"] : mark["end"]])

@@ -138,4 +138,4 @@ def _paired(gold: Iterable[Fields], predictions: Iterable[Fields]) -> Iterator[t
                 f"There are {len(golds)} gold documents and {len(stored)} predictions. "
                 "Give one for each, in order, or give them the same ids."
             )
-        yield *named, predicted
+        yield named[0], named[1], predicted

@@ -198,5 +198,5 @@ def read_documents(
     The options are those of ``Inputs``. Pass ``spans=True`` for gold, so that its mentions are checked.
     """
     paths = [path] if isinstance(path, str | os.PathLike) else path
-    inputs = Inputs(tuple(map(os.fspath, paths)), kind, lines, column, spans)
+    inputs = Inputs(tuple(os.fspath(each) for each in paths), kind, lines, column, spans)
     return map(inputs.parse, inputs.records())

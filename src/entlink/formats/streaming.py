@@ -133,7 +133,7 @@ def _with_columns(layout: Layout, inputs: Inputs, path: str | None, records: lis
     """Columns come from the first batch. Only JSON Lines, or several files, can bring others later."""
     copies = [(place, number, dict(row) if isinstance(row, dict) else row) for place, number, row in records]
     columns: dict[str, Any] = column_types(_parsed(inputs, copies)[0]) or {"text": str}
-    shapes = set()
+    shapes: set[tuple[Any, ...]] = set()
     for file in inputs.files(without=path) if inputs.literal is None else ():
         kind = inputs.kind_of(file)
         if kind == "parquet":

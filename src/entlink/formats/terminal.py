@@ -147,7 +147,7 @@ def _link(mention: Fields) -> tuple[Text, ...]:
 
 def _explained(mention: Fields) -> Iterator[tuple[Any, ...]]:
     candidates = mention.get("candidates", [])[:CANDIDATES]
-    chosen = next((c for c in candidates if c["entity"] == mention["entity"]), {})
+    chosen: Fields = next((c for c in candidates if c["entity"] == mention["entity"]), {})
     yield *_link(mention), _signals(chosen)
     for other in candidates:
         if other is not chosen:
