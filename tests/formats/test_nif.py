@@ -78,8 +78,9 @@ def test_damage_gives_valid_documents_or_a_message(at, cut, inserted):
         (REQUEST.replace("😀", "\\uD83D"), "not UTF-8"),
         (REQUEST.replace("nif:endIndex 6", "nif:endIndex 60"), "ends after"),
         (REQUEST.replace("nif:endIndex 6", 'nif:endIndex "x"^^xsd:long'), "has no span"),
+        (f"@prefix p: <a:{'x' * 5000}> . p:a p:b p:c .", "over 4,000 characters"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_failures_name_their_cause(turtle, cause):
     with pytest.raises(InputError, match=cause):

@@ -64,6 +64,15 @@ def test_spans_in_a_cell(tmp_path):
     ]
 
 
+def test_json_as_other_tools_write_it(tmp_path):
+    document = {"text": "Lima", "mentions": [{"start": 0.0, "end": 4.0}]}
+    for whole, count in (([document] * 2, 2), (document, 1)):
+        documents = read(tmp_path, "a.json", json.dumps(whole, indent=2), spans=True)
+        assert [d["text"][d["mentions"][0]["start"] :] for d in documents] == ["Lima"] * count
+    with pytest.raises(InputError, match="at 'NaN"):
+        read(tmp_path, "a.json", '{"text": "é", "n": NaN}')
+
+
 def test_parquet(tmp_path):
     rows = [{"n": n, "text": f"Lima {n}" if n else None} for n in range(700)]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet", row_group_size=300)

@@ -54,7 +54,9 @@ def _json_object(line: str) -> Fields:
     try:
         document = orjson.loads(line.lstrip("\ufeff"))
     except orjson.JSONDecodeError as error:
-        raise InputError(f"this is not valid JSON ({error.msg}). Write one whole object a line.") from None
+        at = line[error.pos : error.pos + 20].strip()
+        reason = f"{error.msg}, at {at!r}" if at else error.msg
+        raise InputError(f"this is not valid JSON ({reason}). Write one whole object a line.") from None
     if not isinstance(document, dict):
         raise InputError('this is not a JSON object. Write one {"text": ...} a line.')
     return document
@@ -92,10 +94,17 @@ def _check_mentions(document: Fields) -> None:
         raise InputError(f"the mentions are not a list. {cure}")
     text = document.get("text")
     for mention in mentions:
-        if not (isinstance(mention, dict) and type(mention.get("start")) is type(mention.get("end")) is int):
+        if not (isinstance(mention, dict) and _whole(mention, "start") and _whole(mention, "end")):
             raise InputError(f"the mention {repr(mention)[:60]} has no whole-number start and end. {cure}")
         check_span(text if isinstance(text, str) else None, mention["start"], mention["end"])
     document["mentions"] = mentions
+
+
+def _whole(mention: Fields, key: str) -> bool:
+    """Whether an offset is a whole number. Data frames write 6 as 6.0, which is put right."""
+    if type(offset := mention.get(key)) is float and offset.is_integer():
+        mention[key] = int(offset)
+    return type(mention.get(key)) is int
 
 
 def check_span(text: str | None, start: int, end: int) -> None:

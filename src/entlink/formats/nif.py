@@ -3,7 +3,6 @@
 import logging
 import math
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -20,6 +19,7 @@ PREFIXES = f"""@prefix nif: <{NIF}> .
 @prefix itsrdf: <{ITS}> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 """
+MAX_ADDRESS = 4000  # characters
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 _NOT_MENTIONS = {NIF + kind for kind in ("Context", "Sentence", "Paragraph", "Section", "Title", "Word")}
 _OWN = "urn:entlink:document:"
@@ -29,7 +29,7 @@ _ESCAPES = {code: f"\\u{code:04X}" for code in range(32)} | {10: "\\n", 13: "\\r
 
 Properties = defaultdict[str, list[str]]
 
-logging.getLogger("rdflib").addHandler(logging.NullHandler())  # or its remarks on odd literals reach stderr
+logging.getLogger("rdflib").addHandler(logging.NullHandler())  # or its remarks on odd addresses reach stderr
 
 
 def parse(turtle: str | bytes, source: str = "The NIF") -> list[Fields]:
@@ -64,22 +64,31 @@ def parse(turtle: str | bytes, source: str = "The NIF") -> list[Fields]:
 
 
 def _nodes(turtle: str | bytes, source: str) -> dict[str, Properties]:
-    """Each subject's properties, in order of appearance, which a graph would not keep."""
-    from rdflib import Graph
+    """Each subject's properties as text, in order of appearance, which a graph would not keep."""
+    from rdflib import Graph, Literal
+    from rdflib.plugins.parsers.notation3 import RDFSink, SinkParser
 
     nodes: dict[str, Properties] = defaultdict(lambda: defaultdict(list))
 
-    class Collector(Graph):
-        def add(self, triple: Any) -> "Collector":
-            subject, predicate, value = map(str, triple)
-            value.encode()  # Turtle's escapes can spell half a character
+    class Collector(RDFSink):
+        def newSymbol(self, *args: str) -> Any:
+            if len(args[0]) > MAX_ADDRESS:  # a prefix is copied at each use
+                raise InputError(f"{source} has an address of over {MAX_ADDRESS:,} characters. Shorten it.")
+            return super().newSymbol(*args)
+
+        def newLiteral(self, s: str, dt: Any, lang: Any) -> Literal:
+            return Literal(s)  # without its type, under which 1e999999999 would be written out in full
+
+        def makeStatement(self, quadruple: Any, why: Any = None) -> None:
+            predicate, subject, value = (str(self.normalise(None, term)) for term in quadruple[1:])
+            (subject + value).encode()  # Turtle's escapes can spell half a character
             nodes[subject][predicate].append(value)
-            return self
 
     try:
         text = turtle.decode("utf-8-sig") if isinstance(turtle, bytes) else turtle.removeprefix("\ufeff")
-        with warnings.catch_warnings(action="ignore"):
-            Collector(bind_namespaces="none").parse(data=text, format="turtle", publicID="http://localhost/")
+        SinkParser(Collector(Graph()), baseURI="http://localhost/", turtle=True).loadBuf(text)
+    except InputError:
+        raise
     except UnicodeError:
         raise InputError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
     except Exception as error:  # the parser fails with many types, from AssertionError to RecursionError
@@ -120,7 +129,7 @@ def statements(document: Fields, number: int) -> str:
     """One document, without the prefixes. An ``id`` that is an address names its context; else ``number``."""
     text, name = document["text"], str(document.get("id", ""))
     if not _ABSOLUTE.match(name):
-        name = f"{_OWN}{number}{':' if name else ''}{quote(name, safe='')}#char=0,{len(text)}"
+        name = f"{_OWN}{number}{':' if name else ''}{quote(name[:200], safe='')}#char=0,{len(text)}"
     context, base = _iri(name), name.partition("#")[0]
     if "#" in name and not name.partition("#")[2].startswith(("char=0,", "offset_0_")):
         base = name.replace("#", "%23")  # documents may differ in their fragments alone
@@ -144,7 +153,7 @@ def statements(document: Fields, number: int) -> str:
 def _link(mention: Fields, anchor: str) -> str:
     entity, url = mention.get("entity"), mention.get("url") or ""
     if entity is None:
-        return f"itsrdf:taIdentRef <{UNKNOWN}{quote(anchor.replace(' ', '_'), safe='')}>"
+        return f"itsrdf:taIdentRef <{UNKNOWN}{quote(anchor[:200].replace(' ', '_'), safe='')}>"
     address = url if _ABSOLUTE.match(url) else f"urn:entlink:entity:{quote(entity, safe='')}"
     parts = [f"itsrdf:taIdentRef {_iri(address)}"]
     if entity_of(address) != entity:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+import orjson
+
 from entlink import files
 from entlink.errors import InputError
 from entlink.files import AnyPath
@@ -150,8 +152,8 @@ class Inputs:
 
             place, rows = f"{name}, row", parquet.read(path, advance)
         elif kind == "jsonl":
-            lines = enumerate(files.read_lines(path), 1)
-            rows = ((number, line) for number, line in lines if not line.isspace())
+            yield from _json_records(files.read_lines(path), name)
+            return
         elif kind == "csv" or kind == "tsv":
             key = self.column or "mentions"
             rows = files.read_rows(path, key, ("id", "mentions"), "csv" if kind == "csv" else "tsv")
@@ -174,6 +176,27 @@ class Inputs:
             place, rows = name, [(0, {**named, "text": files.read_text(path)})]
         for number, row in rows:
             yield place, number, row
+
+
+def _json_records(lines: Iterator[str], name: str) -> Iterator[Record]:
+    """JSON Lines, unparsed. A file that opens as an array or as an indented object is parsed whole."""
+    place, opening = f"{name}, line", True
+    for number, line in enumerate(lines, 1):
+        if line.isspace():
+            continue
+        if opening and (line.lstrip().startswith("[") or line.strip() == "{"):
+            try:
+                whole = orjson.loads(line + "".join(lines))
+            except orjson.JSONDecodeError as error:
+                raise InputError(
+                    f"{place} {number + error.lineno - 1}: this is not valid JSON ({error.msg}). "
+                    "Write one whole object a line, or one array of objects."
+                ) from None
+            for index, item in enumerate(whole if isinstance(whole, list) else [whole], 1):
+                yield f"{name}, item", index, orjson.dumps(item).decode()
+            return
+        opening = False
+        yield place, number, line
 
 
 def _same_file(path: str, other: str) -> bool:
