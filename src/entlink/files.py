@@ -3,8 +3,8 @@
 import csv
 import lzma
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -17,6 +17,7 @@ from entlink.errors import InputError
 
 AnyPath = str | PathLike[str]
 Row = dict[str, Any]
+Advance = Callable[[float], None]
 Format = Literal["csv", "tsv", "jsonl"]
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
@@ -77,10 +78,14 @@ def open_bytes(path: AnyPath) -> Iterator[IO[bytes]]:
         yield file
 
 
+def _text(file: AnyPath | IO[bytes], errors: str) -> IO[str]:
+    return xopen(file, "rt", threads=0, encoding="utf-8-sig", errors=errors, newline="")
+
+
 @contextmanager
 def open_text(path: AnyPath, errors: str = "strict") -> Iterator[IO[str]]:
     """The file's UTF-8 text, without a byte order mark and with its line ends unchanged."""
-    with reading(path), xopen(path, "rt", threads=0, encoding="utf-8-sig", errors=errors, newline="") as file:
+    with reading(path), _text(path, errors) as file:
         yield file
 
 
@@ -90,19 +95,33 @@ def read_text(path: AnyPath) -> str:
         return file.read()
 
 
-def read_lines(path: AnyPath) -> Iterator[str]:
-    """Lines with their ends. Those before an undecodable one are given, and the error names its number."""
-    with open_text(path, errors="surrogateescape") as file:
-        for number, line in enumerate(file, 1):
+def read_lines(path: AnyPath, advance: Advance | None = None) -> Generator[str, None, None]:
+    """Lines with their ends. Those before an undecodable one are given, and the error names its number.
+
+    Now and then ``advance`` is told how many more bytes of the file on disk are used up.
+    """
+    with reading(path), ExitStack() as stack:
+        raw = stack.enter_context(Path(path).open("rb")) if advance and Path(path).is_file() else None
+        told = 0
+        for number, line in enumerate(stack.enter_context(_text(raw or path, "surrogateescape")), 1):
             try:
                 line.isascii() or line.encode()
             except UnicodeEncodeError:
                 raise _not_utf8(f"{path}, line {number},") from None
+            if advance and raw and number % 64 == 0:
+                advance(raw.tell() - told)
+                told = raw.tell()
             yield line
+        if advance and raw:
+            advance(raw.tell() - told)
 
 
 def read_rows(
-    path: AnyPath, key_column: str | Sequence[str], columns: Sequence[str] = (), kind: Format | None = None
+    path: AnyPath,
+    key_column: str | Sequence[str],
+    columns: Sequence[str] = (),
+    kind: Format | None = None,
+    advance: Advance | None = None,
 ) -> Iterator[tuple[int, Row]]:
     """Stream CSV, TSV or JSON Lines as (line number, row), leaving out blank rows.
 
@@ -114,24 +133,27 @@ def read_rows(
     kind = kind or table_format(path)
     if kind is None:
         raise InputError(f"Cannot tell the format of {path}. End its name in .csv, .tsv or .jsonl.")
+    lines = read_lines(path, advance)
     if kind == "jsonl":
-        return _json_rows(path)
-    return _sheet_rows(path, keys, columns, "\t,;" if kind == "tsv" else ",;\t|")
+        return (
+            (number, json_row(path, number, line))
+            for number, line in enumerate(lines, 1)
+            if not line.isspace()
+        )
+    return _sheet_rows(path, lines, keys, columns, "\t,;" if kind == "tsv" else ",;\t|")
 
 
-def _json_rows(path: AnyPath) -> Iterator[tuple[int, Row]]:
-    for number, line in enumerate(read_lines(path), 1):
-        if line.isspace():
-            continue
-        try:
-            row = orjson.loads(line.lstrip("\ufeff"))  # joined files carry their marks along
-        except orjson.JSONDecodeError as error:
-            raise InputError(
-                f"{path}, line {number}, is not valid JSON ({error.msg}). Write one whole object a line."
-            ) from None
-        if not isinstance(row, dict):
-            raise InputError(f"{path}, line {number}, is not a JSON object. Write one {{...}} a line.")
-        yield number, row
+def json_row(path: AnyPath, number: int, line: str) -> Row:
+    """The object on one line of JSON Lines."""
+    try:
+        row = orjson.loads(line.lstrip("\ufeff"))  # joined files carry their marks along
+    except orjson.JSONDecodeError as error:
+        raise InputError(
+            f"{path}, line {number}, is not valid JSON ({error.msg}). Write one whole object a line."
+        ) from None
+    if not isinstance(row, dict):
+        raise InputError(f"{path}, line {number}, is not a JSON object. Write one {{...}} a line.")
+    return row
 
 
 def _fold(name: str) -> str:
@@ -182,10 +204,9 @@ def _records(
 
 
 def _sheet_rows(
-    path: AnyPath, keys: list[str], columns: Sequence[str], delimiters: str
+    path: AnyPath, lines: Iterator[str], keys: list[str], columns: Sequence[str], delimiters: str
 ) -> Iterator[tuple[int, Row]]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-    lines = read_lines(path)
     number, line, delimiter = _find_header(path, lines, keys, delimiters)
     records = _records(path, chain([line], lines), delimiter, number)
     number, header = next(records)

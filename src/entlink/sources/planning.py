@@ -106,9 +106,11 @@ def _gather(named: list[Path]) -> list[Path | _Wiki]:
     return sources
 
 
-def _settle(result: Plan, settings: dict[str, Any]) -> None:
+def _settle(result: Plan, settings: dict[str, Any], number: int) -> None:
     """The first source to give a setting decides it, and every source is credited."""
     credits = [*result.settings.get("credit", "").splitlines(), *settings.get("credit", "").splitlines()]
+    if "url" in settings and result.url_source is None:
+        result.url_source = number
     result.settings = settings | result.settings
     if credits:
         result.settings["credit"] = "\n".join(dict.fromkeys(credits))
@@ -128,7 +130,7 @@ def _add_tables(result: Plan, folder: Path, number: int) -> None:
         if found:
             _add_file(result, found[0], number, name)
     if (folder / SETTINGS).exists():
-        _settle(result, read_settings(folder / SETTINGS))
+        _settle(result, read_settings(folder / SETTINGS), number)
 
 
 def _add_wiki(result: Plan, wiki: _Wiki, number: int) -> None:
@@ -148,4 +150,4 @@ def _add_wiki(result: Plan, wiki: _Wiki, number: int) -> None:
         if path := companion(wiki.files, role, pages[0].date):
             result.shards.append(SqlShard(path, number, role))
             result.sources.append(path.name)
-    _settle(result, site.settings())
+    _settle(result, site.settings(), number)

@@ -51,7 +51,15 @@ SCHEMAS: dict[str, pa.Schema] = {
         ]
     ),
     "langlinks": pa.schema([("page", pa.int64()), ("lang", pa.string()), ("text", pa.string())]),
-    "names": pa.schema([("text", pa.string()), ("linked", pa.float32()), ("occurs", pa.float32())]),
+    "names": pa.schema(
+        [
+            ("text", pa.string()),
+            ("linked", pa.float32()),
+            ("occurs", pa.float32()),
+            ("capital", pa.float32()),  # the share of uses within a sentence that are capitalised
+            ("alone", pa.float32()),  # the share of those with no capitalised neighbour
+        ]
+    ),
     "isa": pa.schema([("concept", pa.string()), ("instance", pa.string()), ("count", pa.float32())]),
     "roles": pa.schema([("term", pa.string()), ("role", pa.string()), ("count", pa.float32())]),
     "words": pa.schema(
@@ -84,3 +92,4 @@ class Plan:
     sources: list[str] = field(default_factory=list)  # file names, without their folders
     #: Any of ``language``, ``mentions`` (names or all), ``url`` (a pattern with ``{id}``) and ``credit``.
     settings: dict[str, Any] = field(default_factory=dict)
+    url_source: int | None = None  # the source whose entities the URL pattern is for

@@ -1,6 +1,8 @@
 """A folder of tables: a catalogue, counts in TSV files without headers, and the settings."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,14 +14,15 @@ from pyarrow import csv
 
 from entlink.errors import InputError
 from entlink.files import AnyPath, open_bytes, read_lines, read_text
-from entlink.sources import cells
 from entlink.sources.records import SCHEMAS
-from entlink.sources.shards import FileShard
+from entlink.sources.shards import FileShard, table
 
 CATALOGUE, SETTINGS = "catalogue.jsonl", "settings.json"
-TABLES = ("names", "isa", "roles", "words")
+REQUIRED = {"names": 3, "isa": 3, "roles": 3, "words": 4}  # columns; any further ones may be empty or absent
+TABLES = tuple(REQUIRED)
 SETTING_NAMES = ("language", "mentions", "url", "credit")
 BLOCK_BYTES = 8 << 20
+_COUNT = re.compile(r"\+?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -30,24 +33,26 @@ class CountsShard(FileShard):
 
     def read(self) -> Iterator[tuple[str, pa.Table]]:
         schema = SCHEMAS[self.name]
-        for index, block in enumerate(self._blocks()):
-            columns = [pc.utf8_trim_whitespace(column) for column in block.columns]
-            if index == 0 and len(block) and all(column[0].as_py().isalpha() for column in columns):
-                columns = [column[1:] for column in columns]  # a header, since the last column is a count
-            rows = pa.table(columns, names=schema.names).filter(pc.not_equal(columns[0], ""))
+        required = REQUIRED[self.name]
+        with closing(read_lines(self.path)) as lines:
+            first = next((line for line in lines if not line.isspace()), "").rstrip("\r\n").split("\t")
+        fields = list(schema)[: max(required, len(first))]
+        header = len(first) >= required and first[required - 1].strip().isalpha()  # that column is a count
+        for block in self._blocks(len(fields)):
+            block = block.filter(pc.not_equal(pc.utf8_trim_whitespace(block.column(0)), ""))
+            block, header = block.slice(int(header)), header and not len(block)
             try:
-                rows = rows.cast(schema)
-            except pa.ArrowInvalid:
-                raise self._fault() from None
-            for counts in (column for column in rows.columns if column.type == pa.float32()):
-                sound = pc.and_(pc.greater_equal(counts, 0), pc.less_equal(counts, cells.MAX_COUNT))
-                if not pc.all(sound, min_count=0).as_py():
-                    raise self._fault()
-            yield self.name, rows
+                columns = {
+                    field.name: _column(values, field.type, index < required)
+                    for index, (field, values) in enumerate(zip(fields, block.columns, strict=True))
+                }
+            except ValueError:
+                raise self._fault(len(fields)) from None
+            yield table(self.name, columns)
 
-    def _blocks(self) -> Iterator[pa.Table]:
-        names = SCHEMAS[self.name].names
-        read = csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * BLOCK_BYTES)
+    def _blocks(self, width: int) -> Iterator[pa.Table]:
+        names = SCHEMAS[self.name].names[:width]
+        read = csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * BLOCK_BYTES + 2)
         parse = csv.ParseOptions(
             delimiter="\t",
             quote_char=False,
@@ -60,26 +65,32 @@ class CountsShard(FileShard):
                     data.decode()  # Arrow cannot report a short row that is not text
                     yield csv.read_csv(pa.BufferReader(data + b"\n"), read, parse, convert)
                 except (pa.ArrowInvalid, UnicodeDecodeError):
-                    raise self._fault() from None
+                    raise self._fault(width) from None
 
-    def _fault(self) -> InputError:
+    def _fault(self, width: int) -> InputError:
         """Arrow does not count lines, so read again to name the bad one."""
-        schema = SCHEMAS[self.name]
-        layout = f"Each line should hold {', '.join(schema.names)}, separated by tabs, with plain numbers."
-        numeric = [index for index, kind in enumerate(schema.types) if kind == pa.float32()]
-        for number, line in enumerate(read_lines(self.path), 1):
+        fields = list(SCHEMAS[self.name])[:width]
+        layout = f"Each line should hold {', '.join(f.name for f in fields)}, separated by tabs, with plain numbers."
+        numeric = [index for index, field in enumerate(fields) if field.type == pa.float32()]
+        lines = ((number, line) for number, line in enumerate(read_lines(self.path), 1) if not line.isspace())
+        for index, (number, line) in enumerate(lines):
             values = line.rstrip("\r\n").split("\t")
-            if line.isspace() or (number == 1 and len(values) == len(schema) and "".join(values).isalpha()):
-                continue
-            try:
-                if len(values) == len(schema) and all(
-                    0 <= float(values[i]) <= cells.MAX_COUNT for i in numeric
-                ):
+            if len(values) == width:
+                counts = [values[i].strip() for i in numeric if values[i].strip() or i < REQUIRED[self.name]]
+                if all(map(_COUNT.fullmatch, counts)) or (index == 0 and counts[0].isalpha()):
                     continue
-            except ValueError:
-                pass
             return InputError(f"{self.path}, line {number}, is {line.rstrip()[:80]!r}. {layout}")
         return InputError(f"{self.path} cannot be read as a table. {layout}")
+
+
+def _column(values: pa.ChunkedArray, kind: pa.DataType, required: bool) -> pa.ChunkedArray:
+    values = pc.utf8_trim_whitespace(values)
+    if kind == pa.string():
+        return values
+    counts = (values if required else pc.if_else(pc.equal(values, ""), None, values)).cast(kind)
+    if not pc.all(pc.and_(pc.greater_equal(counts, 0), pc.is_finite(counts)), min_count=0).as_py():
+        raise ValueError("not a count")
+    return counts
 
 
 def read_settings(path: Path) -> dict[str, str]:
@@ -105,6 +116,8 @@ def read_settings(path: Path) -> dict[str, str]:
 def _cell(value: object) -> str:
     if isinstance(value, str):
         return " ".join(value.split())
+    if value is None or value != value:
+        return ""
     return f"{value:.9g}"  # enough digits to give the same 32-bit float again
 
 
