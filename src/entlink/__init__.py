@@ -1,1 +1,89 @@
-"""Link names in text to a knowledge base, find their concepts, and expand short text."""
+"""Link names in text to a knowledge base, find their concepts, and expand short text.
+
+Importing the package loads nothing heavy: each function imports what it needs when it is called.
+"""
+
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from entlink.errors import EntlinkError, InputError, KnowledgeBaseError, MissingExtraError, UnknownEntityError
+from entlink.results import (
+    Candidate,
+    Concept,
+    Conceptualization,
+    Document,
+    Entity,
+    Expansion,
+    Mention,
+    Related,
+    Term,
+)
+
+if TYPE_CHECKING:
+    from entlink.building.builder import build
+    from entlink.kb import KnowledgeBase
+    from entlink.linker import METHODS, Linker
+
+__all__ = [
+    "METHODS",
+    "Candidate",
+    "Concept",
+    "Conceptualization",
+    "Document",
+    "Entity",
+    "EntlinkError",
+    "Expansion",
+    "InputError",
+    "KnowledgeBase",
+    "KnowledgeBaseError",
+    "Linker",
+    "Mention",
+    "MissingExtraError",
+    "Related",
+    "Term",
+    "UnknownEntityError",
+    "build",
+    "export",
+    "load",
+    "open_kb",
+    "train_ranker",
+]
+
+_LAZY = {"build": "building.builder", "KnowledgeBase": "kb", "Linker": "linker", "METHODS": "linker"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'entlink' has no attribute {name!r}")
+    return getattr(import_module(f"entlink.{_LAZY[name]}"), name)
+
+
+def open_kb(path: str | PathLike[str] | None = None) -> "KnowledgeBase":
+    """The knowledge base at ``path``, or the starter."""
+    from entlink.building.starter import starter_path
+    from entlink.kb import KnowledgeBase
+
+    return KnowledgeBase(starter_path() if path is None else path)
+
+
+def load(path: str | PathLike[str] | None = None, **options: Any) -> "Linker":
+    """A linker over the knowledge base at ``path``, or the starter. ``options`` are defaults for ``link``."""
+    from entlink.linker import Linker
+
+    return Linker(open_kb(path), **options)
+
+
+def export(path: str | PathLike[str] | None, folder: str | PathLike[str]) -> None:
+    """Write the knowledge base at ``path``, or the starter, as a folder of tables that builds again."""
+    from entlink.building.export import export
+
+    export(open_kb(path), folder)
+
+
+def train_ranker(path: str | PathLike[str], documents: Iterable[Mapping[str, Any]]) -> None:
+    """Adapt the ``fast`` method to labelled documents, and store the result in the knowledge base at ``path``."""
+    from entlink.building.ranker import train_ranker
+
+    train_ranker(open_kb(path), documents)

@@ -4,7 +4,7 @@ import json
 import mmap
 from bisect import bisect_left
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype
@@ -44,6 +44,16 @@ class Strings:
         )
 
 
+class Rows(NamedTuple):
+    """Ragged rows: row r is ``values[starts[r] : starts[r + 1]]``."""
+
+    starts: np.ndarray
+    values: np.ndarray
+
+    def row(self, number: int) -> np.ndarray:
+        return self.values[self.starts[number] : self.starts[number + 1]]
+
+
 class Part:
     """Named read-only arrays, and a small dictionary of ``settings``."""
 
@@ -68,6 +78,9 @@ class Part:
 
     def strings(self, name: str) -> Strings:
         return Strings(self[f"{name}.data"], self[f"{name}.offsets"])
+
+    def rows(self, name: str) -> Rows:
+        return Rows(self[f"{name}.starts"], self[f"{name}.values"])
 
     def index(self, name: str) -> PhraseIndex:
         return PhraseIndex(*(self[f"{name}.{field}"] for field in PhraseIndex._fields))

@@ -84,6 +84,13 @@ def phrase_keys(phrases: Sequence[str], marks: np.ndarray | None = None) -> np.n
     return keys
 
 
+def token_keys(tokens: Tokens) -> np.ndarray:
+    """Each token's key as a phrase of one word."""
+    keys = np.empty(len(tokens.rows), np.uint64)
+    _keys(tokens.rows, np.arange(len(keys) + 1, dtype=np.int64), new_marks(0), keys)
+    return keys
+
+
 @njit(cache=True, nogil=True)
 def _enter(keys: np.ndarray, directory: np.ndarray, marks: np.ndarray) -> None:
     for key in keys:

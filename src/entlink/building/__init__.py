@@ -1,0 +1,1 @@
+"""Sources to a knowledge base, stage by stage, and the fitting of each model."""

@@ -1,0 +1,135 @@
+"""Each entity's profile: the words that tell that a text is about it."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
+
+from entlink.building.context import Build
+from entlink.building.prose import Prose, read_prose
+from entlink.building.words import tokenized
+from entlink.kb import layout
+from entlink.kb.base import KnowledgeBase
+from entlink.kb.store import Rows, Strings
+from entlink.kb.writing import write_part
+from entlink.models.sparse import top_of_rows
+from entlink.progress import track
+from entlink.text.tokens import Tokens
+
+PROFILE_SIZE = 48
+WINDOW = 8  # content words on each side of a link
+CONTEXTS = 200  # about how many of an entity's links are read
+NEIGHBOURS = 8  # the linking entities, and the linked ones, that lend it the words of their names
+CHUNK = 1 << 15
+
+_TRIPLES = pa.schema([("entity", pa.int32()), ("word", pa.int32()), ("weight", pa.float32())])
+
+
+def _bags(kb: KnowledgeBase, tokens: Tokens, weights: np.ndarray | None = None) -> sparse.csr_array:
+    """A row of word counts for each text."""
+    words = kb.words.content(tokens)[:-1]
+    kept = words >= 0
+    values = np.ones(kept.sum(), np.float32) if weights is None else weights[kept]
+    bounds = np.append(0, np.cumsum(kept))[tokens.offsets]
+    bags = sparse.csr_array((values, words[kept], bounds), (len(bounds) - 1, len(kb.words)))
+    bags.sum_duplicates()
+    return bags
+
+
+def _column_bags(kb: KnowledgeBase, column: Strings) -> sparse.csr_array:
+    empty = sparse.csr_array((0, len(kb.words)), dtype=np.float32)
+    return sparse.vstack([empty, *(_bags(kb, tokens) for _, tokens in tokenized(column))], "csr")
+
+
+def _weighted(kb: KnowledgeBase, counts: sparse.csr_array, size: int) -> sparse.csr_array:
+    """The best words by damped count times IDF."""
+    values = np.log1p(counts.data) * kb.words.traits[counts.indices, layout.WEIGHT]
+    return top_of_rows(sparse.csr_array((values, counts.indices, counts.indptr), counts.shape), size)
+
+
+def _page_words(kb: KnowledgeBase, prose: Prose) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A page's own words. Those of its lead count most."""
+    offsets = prose.tokens.offsets
+    places = np.arange(offsets[-1], dtype=np.float32) - np.repeat(offsets[:-1], np.diff(offsets))
+    best = _weighted(
+        kb, _bags(kb, prose.tokens, (0.25 + 1 / (1 + places / 60)).astype(np.float32)), 64
+    ).tocoo()
+    return prose.entities[best.row], best.col, np.expm1(best.data / kb.words.traits[best.col, layout.WEIGHT])
+
+
+def _link_words(kb: KnowledgeBase, prose: Prose) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The words around links, from a sample of them for much-linked entities."""
+    words, tokens = kb.words.content(prose.tokens), prose.tokens
+    content = np.flatnonzero(words >= 0)
+    popularity = kb.entities.traits[prose.link_entities, layout.POPULARITY]
+    read = np.random.default_rng(0).random(len(popularity)) * popularity < CONTEXTS
+    pages, origins = prose.link_pages[read], tokens.origins[prose.link_pages[read]]
+    starts = tokens.rows["start"][content]
+    before = np.searchsorted(starts, origins + prose.link_starts[read])[:, None] - 1 - np.arange(WINDOW)
+    after = np.searchsorted(starts, origins + prose.link_ends[read])[:, None] + np.arange(WINDOW)
+    around, bounds = np.hstack([before, after]), np.searchsorted(content, tokens.offsets)
+    link, column = np.nonzero((around >= bounds[pages, None]) & (around < bounds[pages + 1, None]))
+    damping = 0.6 / np.sqrt(np.clip(popularity[read], 4, CONTEXTS) / 4)
+    return prose.link_entities[read][link], words[content[around[link, column]]], damping[link]
+
+
+def _read_shard(kb: KnowledgeBase, folder: Path, files: list[Path]) -> None:
+    for file in files:
+        prose = read_prose(kb, file)
+        columns = map(np.concatenate, zip(_page_words(kb, prose), _link_words(kb, prose), strict=True))
+        table = pa.table(dict(zip(_TRIPLES.names, columns, strict=True))).cast(_TRIPLES, safe=False)
+        pq.write_table(table, folder / f"{file.parent.stem}-{file.name}", use_dictionary=False)
+
+
+def _membership(rows: Rows, first: int, end: int, width: int, most: int) -> sparse.csr_array:
+    """Rows ``first`` to ``end`` as a matrix of ones, with the first ``most`` entries of each."""
+    sizes = np.minimum(np.diff(rows.starts[first : end + 1]), most)
+    bounds = np.append(0, np.cumsum(sizes))
+    places = np.arange(bounds[-1]) + np.repeat(rows.starts[first:end] - bounds[:-1], sizes)
+    return sparse.csr_array(
+        (np.ones(len(places), np.float32), rows.values[places], bounds), (end - first, width)
+    )
+
+
+def build_profiles(build: Build) -> None:
+    """Profiles from names, descriptions, types and keywords; with models, from prose and neighbours too."""
+    kb, folder = build.kb(), build.scratch("profiles")
+    if build.models:
+        shards = build.shards("prose")
+        results = build.workers.map(partial(_read_shard, kb, folder), shards)
+        for _ in track(results, "Reading the words around links", len(shards)):
+            pass
+    build.view("unsorted_triples", sorted(folder.iterdir()), _TRIPLES)
+    build.db.execute("CREATE TABLE triples AS FROM unsorted_triples ORDER BY entity")
+    entities = kb.entities
+    named = np.diff(entities.names.offsets) > 0
+    titles = _column_bags(kb, entities.ids) * ~named[:, None] + _column_bags(kb, entities.names)
+    own = 3 * titles + 2 * _column_bags(kb, entities.descriptions)
+    lists = [(entities.types, 3), (entities.keywords, 2), (entities.categories, 0.7)]
+    lent = [(each.rows, weight * _column_bags(kb, each.vocabulary), 50) for each, weight in lists]
+    if build.models:
+        lent += [(links, sparse.csr_array(0.3 * titles), NEIGHBOURS) for links in (kb.inlinks, kb.outlinks)]
+    with write_part(build.folder, "profiles") as out:
+        out.add("words.starts", np.zeros(1, np.int64))
+        written = 0
+        for first in range(0, len(entities), CHUNK):
+            end = min(first + CHUNK, len(entities))
+            # Whole numbers add up to the same sum in any order.
+            sql = (
+                "SELECT entity, word, round(weight * 256)::INT FROM triples WHERE entity >= ? AND entity < ?"
+            )
+            entity, word, weight = build.db.execute(sql, [first, end]).fetchnumpy().values()
+            counts = sparse.csr_array((weight, (entity - first, word)), (end - first, len(kb.words))) / 256
+            for rows, bags, most in lent:
+                counts += _membership(rows, first, end, bags.shape[0], most) @ bags
+            counts = sparse.csr_array(counts + own[first:end])
+            counts.sort_indices()
+            best = _weighted(kb, counts, PROFILE_SIZE)
+            levels = np.minimum(best.data * 12 + 1, 2**layout.WEIGHT_BITS - 1).astype(np.uint32)
+            out.add("words.values", best.indices.astype(np.uint32) << layout.WEIGHT_BITS | levels)
+            out.add("words.starts", written + best.indptr[1:].astype(np.int64))
+            written += best.nnz
+    build.db.execute("DROP TABLE triples")

@@ -1,0 +1,29 @@
+"""How a run of tokens is written, apart from its words."""
+
+import numpy as np
+from numba import njit
+
+from entlink.text.tokens import CAPITAL, LOWER, MIXED, UPPER
+
+ALL_LOWER, FIRST_CAPITAL, CAPITALISED, ALL_UPPER = range(4)
+
+
+@njit(cache=True, nogil=True)
+def has_capital(shape: int) -> bool:
+    return CAPITAL <= shape <= MIXED
+
+
+@njit(cache=True, nogil=True)
+def casing(rows: np.ndarray, first: int, end: int) -> int:
+    """ALL_LOWER, FIRST_CAPITAL (Red panda), CAPITALISED (Bank of Italy, or a script without case) or ALL_UPPER."""
+    lowers = uppers = capitals = 0
+    for token in range(first, end):
+        shape = rows[token].shape
+        lowers += shape == LOWER
+        uppers += shape == UPPER
+        capitals += has_capital(shape)
+    if capitals == 0:
+        return ALL_LOWER if lowers else CAPITALISED
+    if uppers == capitals and lowers == 0:
+        return ALL_UPPER
+    return FIRST_CAPITAL if capitals == 1 and lowers and rows[first].shape == CAPITAL else CAPITALISED
