@@ -1,4 +1,4 @@
-"""One value of a catalogue, as JSON or a spreadsheet spells it. Each reader raises ValueError with the cure."""
+"""One value of a catalogue, as JSON or a spreadsheet spells it. A bad one raises ValueError."""
 
 import ast
 import re

@@ -16,13 +16,13 @@ from entlink.sources.site import Site
 class PagesShard(FileShard):
     """The articles and redirects that begin in a range of the file."""
 
-    start: int
+    start: int  # in bits
     end: int
     site: Site
 
     @property
     def size(self) -> int:
-        return self.end - self.start
+        return self.end // 8 - self.start // 8
 
     def read(self) -> Iterator[tuple[str, pa.Table]]:
         from entlink.sources.wikitext.batch import MalformedDump, read_pages  # loads the kernels

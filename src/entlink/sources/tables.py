@@ -70,7 +70,8 @@ class CountsShard(FileShard):
     def _fault(self, width: int) -> InputError:
         """Arrow does not count lines, so read again to name the bad one."""
         fields = list(SCHEMAS[self.name])[:width]
-        layout = f"Each line should hold {', '.join(f.name for f in fields)}, separated by tabs, with plain numbers."
+        names = ", ".join(field.name for field in fields)
+        layout = f"Each line should hold {names}, separated by tabs, with plain numbers."
         numeric = [index for index, field in enumerate(fields) if field.type == pa.float32()]
         lines = ((number, line) for number, line in enumerate(read_lines(self.path), 1) if not line.isspace())
         for index, (number, line) in enumerate(lines):

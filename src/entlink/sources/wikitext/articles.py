@@ -1,4 +1,7 @@
-"""The passes, run over each page of a batch."""
+"""The passes, run over each page of a batch.
+
+Numba's cache does not notice changes in another file: after editing a kernel, delete ``__pycache__`` here.
+"""
 
 from entlink.sources.wikitext import lexicon as lx
 from entlink.sources.wikitext.lead import MAX_LEAD, first_sentence

@@ -67,7 +67,7 @@ class _Articles:
             np.empty((longest // 2, 2), np.int32),
             np.empty(markup.KINDS, np.int32),
         )
-        text, sentences, targets, anchors = (np.empty(3 * total, np.uint8) for _ in range(4))
+        text, sentences, targets, anchors = (np.empty(2 * total, np.uint8) for _ in range(4))
         rows = np.empty((total // 3, prose.FINDING_COLUMNS), np.int32)
         rows[0] = 0
         results = np.zeros((len(pages) + 1, articles.RESULT_COLUMNS), np.int32)

@@ -49,7 +49,8 @@ def kernel(signature: str) -> Callable[[Any], Any]:
     """
     types = {"B": "u1[::1]", "I": "i4[::1]", "W": "i8[:, ::1]", "R": "i4[:, ::1]", "n": "i8"}
     spelt = re.sub(r"\b[BIWRn]\b", lambda name: types[name[0]], signature)
-    return njit(spelt, cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
+    options: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
+    return njit(spelt, cache=True, nogil=True, **options)
 
 
 @kernel("n(W, n, B, n, n)")
@@ -107,7 +108,7 @@ def encode(out: Bytes, at: int, code: int) -> int:
 
 @kernel("UniTuple(n, 2)(W, B, n, n)")
 def character_reference(words: Words, text: Bytes, i: int, limit: int) -> tuple[int, int]:
-    """The code point and end of ``&name;`` or ``&#number;`` at ``i``; the code point is 0 if it is neither."""
+    """The code point and end of ``&name;`` or ``&#number;`` at ``i``, or 0 if it is neither."""
     end = i + 1
     while end < limit and end - i < 12 and (is_alnum(text[end]) or text[end] == 35):
         end += 1
@@ -179,16 +180,19 @@ def _letters(site: Site) -> Ints:
             if language in ("en", "ja", "ko")
             else None
         )
+    joining = re.compile(trail or "(?!)")
     for code in (*range(0x2E00), *range(0xA640, 0xA800), *range(0xFF00, 0xFF60)):
         letter = chr(code)
         capital = "İ" if letter == "i" and language in ("tr", "az", "kk", "kaa") else letter.upper()
-        if site.first_letter and len(capital) == 1 and not 0x10D0 <= code <= 0x10FF:  # ß and Georgian stay
+        # ß and Georgian stay as they are
+        if capital != letter and site.first_letter and len(capital) == 1 and not 0x10D0 <= code <= 0x10FF:
             table[code] = ord(capital)
         if trail is None:
             joins = unicodedata.category(letter) in ("Ll", "Lo", "Mn", "Mc") and not _UNSPACED.match(letter)
         else:
-            joins = bool(trail and re.match(trail, letter))
-        table[code] |= TRAIL * joins
+            joins = bool(joining.match(letter))
+        if joins:
+            table[code] |= TRAIL
     table[
         [*range(33), 0xA0, 0x1680, 0x180E, *range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F, 0x205F, 0x3000]
     ] |= BLANK

@@ -21,7 +21,7 @@ SPACE = 3
 CHARACTER = 4  # the code point is in ends[i + 1]
 BOLD = 5
 HIDE = 6  # no prose, but its links count
-TEMPLATE = 7  # the same
+TEMPLATE = 7  # the same; where it leaves an argument in sight, ends[i + 1] is still its whole end
 DESCRIBE = 8  # a template whose text, from ends[i + 1] to an END, is the page's description
 LINK = 9  # its text runs to an END
 END = 10
@@ -29,21 +29,22 @@ END = 10
 DISAMBIGUATES, UNCLOSED = 1, 2  # what is found out about the page
 _BRACES, _BRACKETS, _TABLE, _VARIANT = range(lx.TAGS_END, lx.TAGS_END + 4)  # what can be open, beside tags
 KINDS = _VARIANT + 1
-_MAX_VARIANT = 1000
+_MAX_VARIANT = 1000  # bytes searched for rules
+_NO_VARIANT = 99  # worse than any variant's rank
 
 
 @kernel("n(B, n, n, B, I)")
 def _next_bar(text: Bytes, i: int, end: int, ops: Bytes, ends: Ints) -> int:
     """The next ``|`` that is not within another construct, or ``end``."""
     while i < end and text[i] != 124:
-        i = ends[i] if ops[i] else i + 1
+        i = ends[i + 1] if ops[i] == TEMPLATE and text[i] == 123 else ends[i] if ops[i] else i + 1
     return min(i, end)
 
 
 @kernel("n(W, B, n, n, n, B, I)")
 def _template(words: Words, text: Bytes, start: int, close: int, end: int, ops: Bytes, ends: Ints) -> int:
     """Mark a template, leaving in sight what a few well-known ones show."""
-    ops[start], ends[start] = TEMPLATE, end
+    ops[start], ends[start], ends[start + 1] = TEMPLATE, end, end
     bar = start + 2
     while bar < close and bar - start < lx.MAX_WORD and text[bar] != 124 and text[bar] != 60:
         bar += 1
@@ -88,22 +89,27 @@ def _variant(words: Words, text: Bytes, start: int, close: int, ops: Bytes, ends
                 ops[start], ends[start] = SKIP, close + 2
                 return
         first = bar + 1
-    best, rule, i = 1000, first, first
+    best, rule, semicolon, i = _NO_VARIANT, first, close, first
     while i < limit:
         rank = look_up(words, lx.VARIANT, text, rule, i) if text[i] == 58 else 0
         if rank:
-            if best < 1000 and last == close:
-                last = rule - 1
+            if best < _NO_VARIANT and last == close:
+                last = semicolon if semicolon >= first else close
             if rank < best:
                 best, first, last = rank, i + 1, close
         elif text[i] == 59 or text[i] == 62:
-            rule = i + 1
+            rule, semicolon = i + 1, i if text[i] == 59 else semicolon
         i = ends[i] if ops[i] else i + 1
-    while best < 1000 and last > first and (text[last - 1] == 32 or (text[last - 1] == 59 and last == close)):
+    while (
+        best < _NO_VARIANT
+        and last > first
+        and (text[last - 1] == 32 or (text[last - 1] == 59 and last == close))
+    ):
         last -= 1
-    while best < 1000 and first < last and text[first] == 32:
+    while best < _NO_VARIANT and first < last and text[first] == 32:
         first += 1
     ops[start], ends[start], ops[last], ends[last] = SKIP, first, SKIP, close + 2
+    ops[close], ends[close] = SKIP, close + 2
 
 
 @kernel("UniTuple(n, 2)(W, B, n)")

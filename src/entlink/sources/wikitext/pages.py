@@ -1,7 +1,5 @@
 """The fields of a dump's pages. MediaWiki escapes every ``<`` in content, so each one begins a tag."""
 
-import numpy as np
-
 from entlink.sources.wikitext.lexicon import Bytes, Words, character_reference, encode, kernel
 
 # The columns of a page's row. A span is two columns, start and end.
@@ -67,7 +65,7 @@ def split_pages(words: Words, xml: Bytes, pages: Words, titles: Bytes, targets: 
         i += 1
         while i < size and xml[i] > 32 and xml[i] != 62 and (xml[i] != 47 or tag == 0):
             if i - opening <= 7:
-                tag = tag << 8 | np.int64(xml[i])
+                tag = tag << 8 | xml[i]
             i += 1
         attributes = i
         while i < size and xml[i] != 62:

@@ -12,6 +12,7 @@ KIND, TARGET_END, ANCHOR_END, START, END, FINDING_COLUMNS = range(6)
 LINK, SENSE, CATEGORY, BOLD_NAME, DESCRIPTION, DROPPED = range(6)
 _TEXT_ONLY = -1  # a link to something that is not an article
 _LEAD_WITHIN = 3  # paragraphs
+_PAUSES, _OPENERS, _CLOSERS = (tuple(map(ord, marks)) for marks in (",;，；、", "(（", ")）"))
 
 
 @kernel("n(R, n, n, n, B, n, n, B, b1)")
@@ -40,27 +41,34 @@ def _add(
     return count + 1
 
 
+@kernel("UniTuple(n, 2)(B, n, n)")
+def _before(out: Bytes, at: int, floor: int) -> tuple[int, int]:
+    """The code point that ends at ``at``, and its start; 0 if it lies before ``floor``."""
+    if at <= floor:
+        return 0, at
+    at -= 1
+    while out[at] & 0xC0 == 0x80:
+        at -= 1
+    return decode(out, at)[0], at
+
+
 @kernel("n(B, n, n, n, b1)")
 def _put(out: Bytes, at: int, floor: int, code: int, after_gap: bool) -> int:
     """Write a character, closing the holes that markup leaves, as in ``Paris ( ; ) , a city``.
 
     Nothing before ``floor`` is taken back.
     """
-    last = out[at - 1] if at else 10
     if code == 32:
-        return at if last == 32 or last == 10 or last == 40 else encode(out, at, 32)
-    if after_gap and code in (41, 44, 46, 59, 0xFF09, 0xFF0C, 0xFF1B, 0x3001):
-        closing = code == 41 or code == 0xFF09
-        while at > floor and (out[at - 1] == 32 or (code != 46 and (out[at - 1] == 44 or out[at - 1] == 59))):
-            at -= 1
-        wide = at - 3 >= floor and out[at - 3] == 0xEF and out[at - 2] == 0xBC and out[at - 1] == 0x88
-        if wide or (at > floor and out[at - 1] == 40):
-            if closing:
-                return -(at - (3 if wide else 1)) - 1
-            if code != 46:
-                return -at - 1
-        elif at == 0 or out[at - 1] == 10:
-            return -at - 1
+        return at if at == 0 or out[at - 1] in (10, 32, 40) else encode(out, at, 32)
+    if after_gap and (code in _PAUSES or code in _CLOSERS or code == 46):
+        last, start = _before(out, at, floor)
+        while last == 32 or (code != 46 and last in _PAUSES):
+            at = start
+            last, start = _before(out, at, floor)
+        if last in _OPENERS and code != 46:
+            return start if code in _CLOSERS else at
+        if at == 0 or out[at - 1] == 10:
+            return at
     return encode(out, at, code)
 
 
@@ -141,9 +149,9 @@ def render(
             first = i
             while ops[i] == 0 and (text[i] > 59 or (text[i] == 32 and i > first and text[i - 1] != 32)):
                 if text[i] >= 0xC2 and (
-                    text[i] == 0xC2 or text[i] == 0xE2 or text[i] == 0xE3 or text[i] == 0xEF
+                    text[i] in (0xC2, 0xE2, 0xEF) or (text[i] == 0xE3 and text[i + 1] == 0x80)
                 ):
-                    break
+                    break  # perhaps a space, an invisible mark or wide punctuation
                 out[at] = text[i]
                 at, i = at + 1, i + 1
             if i > first:
@@ -157,8 +165,7 @@ def render(
             letter = letters[code] if code <= 0xFFFF else 0
             if (label >= 0 or not hidden) and not letter & lx.INVISIBLE:
                 written = _put(out, at, floor, 32 if letter & lx.BLANK else code, gap)
-                gap = written < 0 or (gap and letter & lx.BLANK != 0)
-                at = written if written >= 0 else -written - 1
+                gap, at = gap and (written <= at or letter & lx.BLANK != 0), written
         elif op == markup.BOLD:
             if not (hidden or headed) and (lead < 0 or lead == paragraph):
                 lead = paragraph
@@ -166,7 +173,7 @@ def render(
                     count = _add(
                         rows, count, BOLD_NAME, rows[count - 1, TARGET_END], out, bold, at, anchors, True
                     )
-                bold = at if bold < 0 else -1
+                bold, floor = at if bold < 0 else -1, at
             i = end
         elif op == markup.END and label >= 0:
             i = end
