@@ -24,6 +24,7 @@ LISTS = ("types", "categories", "keywords", "redirects", "links")
 COLUMNS = (*TEXTS, *LISTS, "aliases", "labels", "popularity", "page")
 _SINGULAR = {"alias": "aliases", "type": "types", "category": "categories", "keyword": "keywords"}
 _LABEL_COLUMN = re.compile(r"labels?[._: ]([a-z]{2,3}(?:-[a-z]+)*)")
+_DECIMAL_COMMA = re.compile(r",(\d\d?|\d{4,})\s*$")
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,11 @@ class CatalogueShard(FileShard):
             raise InputError(f"{self.path} has no rows. Give it one entity a row, each with a name.")
 
 
-def _trimmed(texts: pa.Array) -> pa.Array:
-    """Without outer space, and null where nothing is left."""
+def _trimmed(texts: pa.Array, one_line: bool = True) -> pa.Array:
+    """Without outer space, and null where nothing is left. In one line, control characters become spaces."""
+    data = texts.buffers()[2].to_pybytes()
+    if one_line and data and (b"\xc2\xa0" in data or np.frombuffer(data, np.uint8).min() < 32):
+        texts = pc.replace_substring_regex(texts, r" *[\x00-\x1f\xa0][\x00-\x20\xa0]*", " ")
     texts = pc.utf8_trim_whitespace(texts)
     return pc.if_else(pc.equal(texts, ""), None, texts)
 
@@ -102,9 +106,8 @@ class _Batch:
 
     def _text(self, column: str) -> pa.Array:
         values = self._raw(column)
-        return _trimmed(
-            pa.array(values if _only(values, str) else self._each(column, cells.text), pa.string())
-        )
+        texts = pa.array(values if _only(values, str) else self._each(column, cells.text), pa.string())
+        return _trimmed(texts, one_line=column != "text")
 
     def _list(self, column: str) -> pa.Array:
         values = self._raw(column)
@@ -129,14 +132,16 @@ class _Batch:
         items = pa.StructArray.from_arrays([names, _floats(counts)], fields=list(ALIAS))
         return _nest(values, items, names.is_valid())
 
+    def _popularity(self) -> pa.Array:
+        values = self._raw("popularity")
+        if _are_counts(values):
+            return _floats(values)
+        commas = any(isinstance(value, str) and _DECIMAL_COMMA.search(value) for value in values)
+        return _floats(self._each("popularity", cells.count_with_decimal_comma if commas else cells.count))
+
     def columns(self) -> dict[str, pa.Array]:
         found = {column: self._text(column) for column in TEXTS if column in (*self.keys, "id", "name")}
         found["id"] = pc.coalesce(found["id"], found["name"])
-        if found["id"].null_count:
-            line = self.lines[pc.index(found["id"].is_null(), True).as_py()]
-            raise InputError(f"{self.path}, line {line}, has no name. Give the row a name, or remove it.")
-        if "mentions" in self.keys and "name" not in self.keys:
-            raise InputError(f"{self.path} holds documents, not entities. A catalogue's rows have a name.")
         found["kind"] = pa.array(np.full(len(self.rows), ENTITY, np.int8))
         found |= {column: self._list(column) for column in LISTS if column in self.keys}
         if "aliases" in self.keys:
@@ -144,13 +149,30 @@ class _Batch:
         if "labels" in self.keys:
             found["labels"] = pa.array(self._each("labels", cells.labels), pa.list_(LABEL))
         if "popularity" in self.keys:
-            values = self._raw("popularity")
-            found["popularity"] = _floats(
-                values if _are_counts(values) else self._each("popularity", cells.count)
-            )
+            found["popularity"] = self._popularity()
         if "page" in self.keys:
             found["page"] = pa.array(self._each("page", cells.page_id), pa.int64())
+        self._check_names(found)
         return found
+
+    def _check_names(self, found: dict[str, pa.Array]) -> None:
+        """A row may lack a name only to lay further names over an id. A sum or a footnote does not."""
+        named = found["name"].is_valid()
+        for column in {"aliases", "labels", "redirects"}.intersection(found):
+            named = pc.or_kleene(named, pc.greater(pc.list_value_length(found[column]), 0))
+        first = pc.index(pc.and_(pc.fill_null(named, False), found["id"].is_valid()), False).as_py()
+        if first < 0:
+            return
+        if "name" in self.keys:
+            raise InputError(
+                f"{self.path}, line {self.lines[first]}, has no name. Give the row one, or remove it."
+            )
+        if "mentions" in self.keys:
+            raise InputError(f"{self.path} holds documents, not entities. A catalogue's rows have a name.")
+        raise InputError(
+            f"{self.path}, line {self.lines[first]}, has no name, only {', '.join(sorted(self.keys)):.100}. "
+            "Call the column of names 'name'."
+        )
 
 
 def _are_counts(values: list[Any]) -> bool:

@@ -2,12 +2,13 @@
 
 import ast
 import re
+import unicodedata
 from typing import Any
 
 import orjson
 
 MAX_COUNT = 1e30
-_GROUPED = re.compile(r"\d{1,3}([ ,.'’\u00a0\u202f])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
+_GROUPED = re.compile(r"\d{1,3}([ ,.'’])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
 
 
 def text(value: Any) -> str | None:
@@ -21,7 +22,7 @@ def text(value: Any) -> str | None:
 def count(value: Any) -> float | None:
     """A number of zero or more. Separators are read only where they can mean one thing."""
     if isinstance(value, str):
-        value = value.strip()
+        value = unicodedata.normalize("NFKC", value).strip()
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", value):
             raise ValueError("could be thousands or a fraction; write it without the comma")
         if (grouped := _GROUPED.fullmatch(value)) and (grouped[1] not in ".," or grouped[2] or grouped[3]):
@@ -35,6 +36,12 @@ def count(value: Any) -> float | None:
     except (TypeError, ValueError):
         pass
     raise ValueError("should be a plain number of 0 or more")
+
+
+def count_with_decimal_comma(value: Any) -> float | None:
+    """A count in a column where a comma marks fractions, so that a point separates thousands."""
+    grouped = isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", value.strip())
+    return count(value.replace(".", "") if grouped else value)
 
 
 def page_id(value: Any) -> int | None:

@@ -32,30 +32,34 @@ class CountsShard(FileShard):
     name: str
 
     def read(self) -> Iterator[tuple[str, pa.Table]]:
-        schema = SCHEMAS[self.name]
         required = REQUIRED[self.name]
         with closing(read_lines(self.path)) as lines:
             first = next((line for line in lines if not line.isspace()), "").rstrip("\r\n").split("\t")
-        fields = list(schema)[: max(required, len(first))]
-        header = len(first) >= required and first[required - 1].strip().isalpha()  # that column is a count
-        for block in self._blocks(len(fields)):
-            block = block.filter(pc.not_equal(pc.utf8_trim_whitespace(block.column(0)), ""))
+        if first == [""]:
+            raise InputError(f"{self.path} has no rows. Fill it, or leave it out.")
+        width = max(required, len(first))
+        quoted = all(cell.startswith('"') and cell.endswith('"') for cell in first[:required])
+        header = len(first) >= required and _is_heading(first[required - 1])
+        for block in self._blocks(width, quoted):
             block, header = block.slice(int(header)), header and not len(block)
             try:
                 columns = {
                     field.name: _column(values, field.type, index < required)
-                    for index, (field, values) in enumerate(zip(fields, block.columns, strict=True))
+                    for index, (field, values) in enumerate(
+                        zip(SCHEMAS[self.name], block.columns, strict=False)
+                    )
                 }
             except ValueError:
-                raise self._fault(len(fields)) from None
+                raise self._fault(width) from None
             yield table(self.name, columns)
 
-    def _blocks(self, width: int) -> Iterator[pa.Table]:
-        names = SCHEMAS[self.name].names[:width]
+    def _blocks(self, width: int, quoted: bool) -> Iterator[pa.Table]:
+        """The file's cells, trimmed, without the rows that lack a text."""
+        names = list(map(str, range(width)))
         read = csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * BLOCK_BYTES + 2)
         parse = csv.ParseOptions(
             delimiter="\t",
-            quote_char=False,
+            quote_char=quoted and '"',
             invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
         )
         convert = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
@@ -63,9 +67,13 @@ class CountsShard(FileShard):
             while data := file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES):
                 try:
                     data.decode()  # Arrow cannot report a short row that is not text
-                    yield csv.read_csv(pa.BufferReader(data + b"\n"), read, parse, convert)
+                    block = csv.read_csv(pa.BufferReader(data + b"\n"), read, parse, convert)
                 except (pa.ArrowInvalid, UnicodeDecodeError):
                     raise self._fault(width) from None
+                block = pa.table(list(map(pc.utf8_trim_whitespace, block.columns)), names)
+                for index in range(SCHEMAS[self.name].types.count(pa.string())):
+                    block = block.filter(pc.not_equal(block.column(index), ""))
+                yield block
 
     def _fault(self, width: int) -> InputError:
         """Arrow does not count lines, so read again to name the bad one."""
@@ -75,17 +83,22 @@ class CountsShard(FileShard):
         numeric = [index for index, field in enumerate(fields) if field.type == pa.float32()]
         lines = ((number, line) for number, line in enumerate(read_lines(self.path), 1) if not line.isspace())
         for index, (number, line) in enumerate(lines):
-            values = line.rstrip("\r\n").split("\t")
+            line = line.rstrip("\r\n")
+            values = [value.strip(' "') for value in line.split("\t")]
             if len(values) == width:
-                counts = [values[i].strip() for i in numeric if values[i].strip() or i < REQUIRED[self.name]]
-                if all(map(_COUNT.fullmatch, counts)) or (index == 0 and counts[0].isalpha()):
+                counts = [values[i] for i in numeric if values[i] or i < REQUIRED[self.name]]
+                if all(map(_COUNT.fullmatch, counts)) or (index == 0 and _is_heading(counts[0])):
                     continue
-            return InputError(f"{self.path}, line {number}, is {line.rstrip()[:80]!r}. {layout}")
+            return InputError(f"{self.path}, line {number}, is {line[:80]!r}. {layout}")
         return InputError(f"{self.path} cannot be read as a table. {layout}")
 
 
+def _is_heading(count: str) -> bool:
+    word = count.strip(' "').lower()
+    return word.isalpha() and word not in ("nan", "inf", "infinity")
+
+
 def _column(values: pa.ChunkedArray, kind: pa.DataType, required: bool) -> pa.ChunkedArray:
-    values = pc.utf8_trim_whitespace(values)
     if kind == pa.string():
         return values
     counts = (values if required else pc.if_else(pc.equal(values, ""), None, values)).cast(kind)

@@ -30,8 +30,8 @@ def _unescape(words: Words, xml: Bytes, i: int, stop: int, out: Bytes, at: int) 
             if code:
                 i, at = end, encode(out, at, code)
                 continue
-        out[at] = byte
-        at += byte != 13
+        out[at] = 10 if byte == 13 else byte
+        at += not (byte == 13 and i + 1 < size and xml[i + 1] == 10)
         i += 1
     return i, at
 
