@@ -1,0 +1,1 @@
+"""entlink inside other libraries. Each module imports its library; this package imports none."""
