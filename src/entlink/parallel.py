@@ -1,16 +1,21 @@
 """Heavy work is a map over shards, written once against ``concurrent.futures.Executor``."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from threading import Thread
+from typing import Any, TypeVar
 
-from entlink.errors import InputError
+from entlink.errors import EntlinkError, InputError, require_extra
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+CLUSTER_WAIT = 10  # seconds for the scheduler to answer, and again for its first worker
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Workers:
                 except Exception:
                     yield from (future.result() for future in pending)
                     raise
-                pending.append(self.executor.submit(function, item))
+                pending.append(self.executor.submit(partial(function, item)))  # Dask walks into arguments
                 if len(pending) > 2 * self.count:
                     yield pending.popleft().result()
             while pending:
@@ -57,20 +62,78 @@ def job_count(jobs: int | None) -> int:
     return jobs
 
 
+def _exit_with_parent(lifeline: Any) -> None:
+    """Nothing is ever sent down the pipe. It closes when the parent dies, so a kill leaves no orphans."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
+
+
 @contextmanager
-def workers(jobs: int | None = None, *, threads: bool = False) -> Iterator[Workers]:
-    """Local workers. Processes come from loky, which needs neither fork nor a ``__main__`` guard."""
+def _processes(count: int) -> Iterator[Workers]:
+    """Processes come from loky, which needs neither fork nor a ``__main__`` guard."""
+    from multiprocessing import Pipe
+
+    from loky import ProcessPoolExecutor
+
+    lifeline, held = Pipe(duplex=False)
+    env = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    pool = ProcessPoolExecutor(count, initializer=_exit_with_parent, initargs=(lifeline,), env=env)
+    with lifeline, held, pool:
+        yield Workers(pool, count)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Workers]:
+    require_extra("cluster", "distributed", "Running on a cluster")
+    from distributed import Client, KilledWorker
+
+    try:
+        client = Client(address, timeout=CLUSTER_WAIT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address!r}. Start one with `dask scheduler`, "
+            "and give the address that it prints."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CLUSTER_WAIT)
+        except TimeoutError:
+            raise InputError(
+                f"The cluster at {address} has no workers. Start some with `dask worker {address}`."
+            ) from None
+        try:
+            yield Workers(client.get_executor(pure=False), sum(client.nthreads().values()))
+        except KilledWorker as error:
+            raise EntlinkError(
+                f"One piece of work ended several workers of {address}. Raise their --memory-limit."
+            ) from error
+
+
+@contextmanager
+def workers(
+    jobs: int | None = None, *, threads: bool = False, cluster: str | None = None
+) -> Iterator[Workers]:
+    """Local processes or threads, or else all the workers of the Dask scheduler at the address ``cluster``.
+
+    A cluster runs an item again if its worker dies, so a mapped function must be safe to repeat.
+    """
     count = job_count(jobs)
-    if count == 1:
+    if cluster is not None:
+        with _cluster(cluster) as remote:
+            yield remote
+    elif count == 1:
         yield Workers()
     elif threads:
         with ThreadPoolExecutor(count) as pool:
             yield Workers(pool, count)
     else:
-        from loky import ProcessPoolExecutor
-
-        with ProcessPoolExecutor(count, env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}) as pool:
-            yield Workers(pool, count)
+        with _processes(count) as local:
+            yield local
 
 
 def chunks(items: Iterable[T], size: int, weight: Callable[[T], int] | None = None) -> Iterator[list[T]]:
