@@ -1,0 +1,176 @@
+"""Concepts in context, hypernyms, segmentation and speed, for each method.
+
+python benchmarks/concepts.py [--kb DIR] [--split dev|test] [--errors] [--fit]
+"""
+
+import argparse
+import csv
+import json
+import statistics
+import time
+from collections.abc import Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import entlink
+from entlink.concepts import METHODS, Conceptualizer
+from entlink.concepts.context import Weights
+from entlink.files import read_lines
+from entlink.results import Concept, Conceptualization
+
+OWN = Path(__file__).parent / "data"
+QUERY_WEIGHT = 4  # of a query beside a sentence, when fitting
+
+
+class Case(NamedTuple):
+    text: str
+    start: int
+    end: int
+    accepted: set[str]
+
+    def accepts(self, concept: Concept) -> bool:
+        return concept.name.lower() in self.accepted or concept.name.lower().split()[-1] in self.accepted
+
+    def answer(self, result: Conceptualization) -> tuple[Concept, ...]:
+        """The concepts of exactly this span. A term that was missed, or taken into a longer one, has none."""
+        return next((t.concepts for t in result.terms if (t.start, t.end) == (self.start, self.end)), ())
+
+
+def rows(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in read_lines(path)]
+
+
+def queries(path: Path) -> list[Case]:
+    return [
+        Case(
+            q["query"], at := q["query"].index(q["term"]), at + len(q["term"]), set(q["concepts"].split("|"))
+        )
+        for q in csv.DictReader(read_lines(path), delimiter="\t")
+    ]
+
+
+def senses(path: Path) -> list[Case]:
+    return [Case(row["text"], row["start"], row["end"], set(row["concepts"])) for row in rows(path)]
+
+
+def accuracy(cases: list[Case], answers: Sequence[tuple[Concept, ...]]) -> float:
+    return 100 * statistics.mean(bool(a) and c.accepts(a[0]) for c, a in zip(cases, answers, strict=True))
+
+
+def in_context(model: Conceptualizer, cases: list[Case], method: str) -> list[tuple[Concept, ...]]:
+    return list(map(Case.answer, cases, model.many([case.text for case in cases], method)))
+
+
+def report_senses(model: Conceptualizer, sets: dict[str, list[Case]], errors: bool) -> None:
+    print("| Set | Cases | No context | " + " | ".join(METHODS) + " |\n|---|---|---|---|---|")
+    for name, cases in sets.items():
+        alone = [model.concepts_of(case.text[case.start : case.end]) for case in cases]
+        found = [alone, *(in_context(model, cases, method) for method in METHODS)]
+        print(f"| {name} | {len(cases)} | " + " | ".join(f"{accuracy(cases, a):.1f}" for a in found) + " |")
+        for case, answer in zip(cases, found[1], strict=True):
+            if errors and len(cases) < 200 and not (answer and case.accepts(answer[0])):
+                print(f"    {case.text}: {[concept.name for concept in answer[:3]]}")
+
+
+def report_hypernyms(model: Conceptualizer, data: Path, split: str) -> None:
+    cases = [
+        row for row in rows(data / "hypernyms.jsonl.gz") if (row["split"] == "test") == (split == "test")
+    ]
+    ranks = []
+    for case in cases:
+        gold = {name.lower() for name in case["hypernyms"]}
+        if found := model.concepts_of(case["term"], 15):
+            ranks.append(next((1 / at for at, c in enumerate(found, 1) if c.name.lower() in gold), 0))
+    print(
+        f"\nHypernyms: {len(ranks) / len(cases):.1%} of {len(cases)} terms known; MRR {sum(ranks) / len(cases):.3f}"
+        f" and P@1 {ranks.count(1) / len(cases):.1%} over all, {statistics.mean(ranks):.3f} and"
+        f" {ranks.count(1) / len(ranks):.1%} over the known"
+    )
+
+
+def report_segmentation(model: Conceptualizer, data: Path, split: str) -> None:
+    """Against the segmentation with most votes. Even rows are for development and odd ones for the test."""
+    cases = rows(data / "segmentation.jsonl.gz")[split == "test" :: 2]
+    results = {method: model.many([case["query"] for case in cases], method) for method in METHODS}
+    for name, found in {"every word alone": [Conceptualization("", (), ())] * len(cases), **results}.items():
+        agreed, exact, joins = [], [], []
+        for case, result in zip(cases, found, strict=True):
+            best = max(case["segmentations"], key=lambda each: each["votes"])["segments"]
+            breaks = {end - 1 for end in accumulate(len(segment) + 1 for segment in best)}
+            spaces = [at for at, character in enumerate(case["query"]) if character == " "]
+            joined = [any(t.start < at < t.end for t in result.terms) for at in spaces]
+            right = [join != (at in breaks) for at, join in zip(spaces, joined, strict=True)]
+            agreed += right
+            exact.append(all(right))
+            joins += [each for each, join in zip(right, joined, strict=True) if join]
+        print(
+            f"Segmentation, {name}: breaks {statistics.mean(agreed):.1%}, whole queries {statistics.mean(exact):.1%}"
+            + (f", joins that are right {statistics.mean(joins):.1%}" if joins else "")
+        )
+
+
+def report_speed(model: Conceptualizer, data: Path) -> None:
+    titles = [
+        row["text"] for row in csv.DictReader(read_lines(data.parent / "short-texts/news-titles.csv.gz"))
+    ]
+    searches = [row["query"] for row in rows(data / "segmentation.jsonl.gz")]
+    for name, texts in {"queries": searches, "news titles": titles[:10_000]}.items():
+        for method in METHODS:
+            model.many(texts[:1000], method)
+            start = time.process_time()
+            for at in range(0, len(texts), 1000):
+                model.many(texts[at : at + 1000], method)
+            middle = time.process_time()
+            for text in texts[:500]:
+                model.many([text], method)
+            alone = (time.process_time() - middle) * 2
+            print(
+                f"Speed, {name}, {method}: {len(texts) / (middle - start):,.0f} a CPU-second; one in {alone:.2f} ms"
+            )
+
+
+def fit(model: Conceptualizer, weighted: list[tuple[list[Case], float]]) -> Weights:
+    """The weights that give the accepted concepts most probability."""
+    from scipy.optimize import minimize
+
+    def loss(values: np.ndarray) -> float:
+        trial, total = Conceptualizer(model.network, Weights(*values.tolist())), 0.0
+        for cases, weight in weighted:
+            for case, answer in zip(cases, in_context(trial, cases, "context"), strict=True):
+                total -= weight * np.log(0.05 + sum(c.score for c in answer if case.accepts(c)))
+        return total + 2 * np.square(values - Weights()).sum()
+
+    options = {"eps": 0.05, "maxiter": 10, "maxfun": 100}
+    return Weights(*minimize(loss, Weights(), method="L-BFGS-B", options=options).x.round(2).tolist())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--kb", help="default: the starter")
+    parser.add_argument("--split", choices=["dev", "test"], default="dev")
+    parser.add_argument("--errors", action="store_true", help="list the wrong queries")
+    parser.add_argument("--fit", action="store_true", help="fit the default method's weights on the dev sets")
+    options = parser.parse_args()
+    data, split = options.data / "concepts", "dev" if options.fit else options.split
+    model = Conceptualizer(entlink.open_kb(options.kb))
+    sets = {
+        f"queries-{split}": queries(OWN / f"queries-{split}.tsv"),
+        f"senses-{split}": senses(data / f"senses-{split}.jsonl.gz"),
+    }
+    if options.fit:
+        print(fit(model, [(sets["queries-dev"], QUERY_WEIGHT), (sets["senses-dev"], 1)]))
+        return
+    if split == "test":
+        sets = {"queries": queries(data / "queries.tsv"), **sets}
+    report_senses(model, sets, options.errors)
+    report_hypernyms(model, data, split)
+    report_segmentation(model, data, split)
+    report_speed(model, data)
+
+
+if __name__ == "__main__":
+    main()

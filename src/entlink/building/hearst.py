@@ -1,0 +1,100 @@
+"""isA pairs from running English text, by the patterns of Hearst (1992).
+
+    Cs such as A, B and C        such Cs as A        Cs, including A        Cs, especially A        A and other Cs
+
+The concept must be a plural noun, and the instance a name in the knowledge base or a noun.
+"""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from entlink.building.context import Build
+from entlink.concepts.counts import FUNCTION_PARTS
+from entlink.concepts.definitions import Definitions, singular
+from entlink.concepts.tables import flat, stacked, starter_nouns
+from entlink.kb.base import KnowledgeBase
+from entlink.sources.records import SCHEMAS
+from entlink.text.phrases import find_keys, phrase_keys
+
+MAX_WORDS = 4  # of an instance
+REACH = 160  # characters after a cue
+
+_CUE = r" (such as|including|especially|and other|or other) "
+_SUCH = r"\bsuch ((?:\pL+ )?\pL+s) as "
+_STOP = r"[;:()\n\"].*|\. .*|\.$"
+_NEXT = r"^(?:(?:" + "|".join(FUNCTION_PARTS) + r")\b.*|\pL+ed\b.*)?$"  # what may follow a whole noun phrase
+
+
+def _flags(values: pa.Array) -> np.ndarray:
+    return values.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _instances(kb: KnowledgeBase, items: pa.Array) -> pa.Array:
+    """The longest name or noun that opens each item and is its whole noun phrase, or null."""
+    found = pa.nulls(len(items), pa.string())
+    for size in range(1, MAX_WORDS + 1):
+        parts = pc.extract_regex(items, rf"^(?P<name>(?:[^ ]+ ){{{size - 1}}}[^ ]+) ?(?P<rest>.*)")
+        name, rest = (pc.struct_field(parts, field).fill_null("") for field in ("name", "rest"))
+        lower = pc.utf8_lower(name)
+        noun = pc.if_else(pc.equal(name, lower), singular(lower), lower)
+        known = _flags(pc.is_in(noun, starter_nouns())) | (
+            find_keys(kb.names.index, phrase_keys(name.to_pylist())) >= 0
+        )
+        known &= _flags(pc.match_substring_regex(rest, _NEXT)) & _flags(
+            pc.match_substring_regex(name, r"\pL\pL")
+        )
+        known &= ~_flags(pc.match_substring_regex(lower, rf"(?:^| )(?:{'|'.join(FUNCTION_PARTS)})$"))
+        found = pc.if_else(known, noun, found)
+    return found
+
+
+def hearst_pairs(kb: KnowledgeBase, texts: pa.Array) -> pa.Table:
+    """A row of the isA table for each match in some texts."""
+    texts = texts.filter(pc.match_substring_regex(texts, "such |including |especially | other "))
+    marked = pc.replace_substring_regex(
+        pc.replace_substring_regex(texts, _SUCH, r"\1 such as "), _CUE, "\x00\\1 "
+    )
+    _, places, pieces = flat(pc.split_pattern(marked, "\x00"))
+    cues = np.flatnonzero(places > 0)
+    before = pc.utf8_slice_codeunits(pieces.take(cues - 1), -REACH // 2)
+    after = pc.replace_substring_regex(
+        pc.utf8_slice_codeunits(pieces.take(cues), 0, REACH), f"(?s){_STOP}", ""
+    )
+    backward = pc.match_substring_regex(after, "^(?:and|or) other ")
+    before = pc.replace_substring_regex(before, r"(?s)^.*(?:[;:()\n\"]|\. )|,$", "")
+    after = pc.replace_substring_regex(after, r"^(?:such as|including|especially|\pL+ other) ", "")
+    head = pc.struct_field(pc.extract_regex(after, r"^(?P<words>(?:[a-z-]+ ){0,2}?[a-z]+s)\b"), "words")
+    last = pc.replace_substring_regex(before, rf"^.*\b(?:{'|'.join(FUNCTION_PARTS)}|\pL+ed) ", "")
+    lists = pc.replace_substring_regex(pc.if_else(backward, last, after), r"(,? (?:and|or) [^,]*),.*", r"\1")
+    phrases = pc.if_else(backward, head, before).fill_null("")
+    where, _, concepts = Definitions(phrases[:0]).concepts(pc.utf8_lower(phrases), plural=True)
+    match, _, items = flat(pc.split_pattern_regex(lists.take(where), r",? and |,? or |, "))
+    instances = _instances(kb, pc.replace_substring_regex(items, r"^(?:the|an?) ", ""))
+    pairs = pa.table(
+        [concepts.take(match), instances, np.ones(len(match), np.float32)], schema=SCHEMAS["isa"]
+    )
+    return pairs.filter(pc.not_equal(pairs["concept"], pairs["instance"]))
+
+
+def summed(table: pa.Table) -> pa.Table:
+    """One row for each distinct key, in order of first appearance, with the sum of its counts."""
+    keys = table.column_names[:-1]
+    totals = table.group_by(keys, use_threads=False).aggregate([("count", "sum")])
+    return (
+        totals.select([*keys, "count_sum"]).rename_columns(table.column_names).cast(table.schema, safe=False)
+    )
+
+
+def _mine_files(kb: KnowledgeBase, files: list[Path]) -> pa.Table:
+    texts = (pq.read_table(file, columns=["text"], use_threads=False)["text"] for file in files)
+    return summed(stacked((hearst_pairs(kb, text.combine_chunks()) for text in texts), SCHEMAS["isa"]))
+
+
+def mine_hearst(build: Build, kb: KnowledgeBase) -> pa.Table:
+    """The isA counts of a build's prose."""
+    return summed(stacked(build.workers.map(partial(_mine_files, kb), build.shards("prose")), SCHEMAS["isa"]))

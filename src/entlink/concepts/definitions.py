@@ -1,0 +1,237 @@
+"""The concepts that an English noun phrase names: "American jazz singer and actor" is a singer and an actor."""
+
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from entlink.concepts.english import FUNCTION_WORDS, PREPOSITION
+from entlink.concepts.inflection import plurals
+from entlink.concepts.network import gather
+from entlink.concepts.tables import flat, starter_nouns
+
+MAX_PHRASES = 4
+MAX_WORDS = 3
+QUALIFIER_USES = 10  # "(band)" is a type if this many entities have it as one; "(biology)" is not
+
+_HEDGE = (
+    r"^(?:(?:an?|the|any|one of(?: the)?) )?(?:(?:[\pL-]+ ){0,2}"
+    r"(?:kinds?|types?|forms?|sorts?|species|genus|breed|variety|piece|class|family|name) (?:of|for) (?:an? |the )?)?"
+)
+_LINKS = "|".join(
+    FUNCTION_WORDS[PREPOSITION].split()
+    + [
+        "of",
+        "to",
+        "that",
+        "which",
+        "who",
+        "whom",
+        "whose",
+        "where",
+        "when",
+        "is",
+        "was",
+        "are",
+        "were",
+        "best",
+        "born",
+        "known",
+        "made",
+        "built",
+        "written",
+        "held",
+        "found",
+        "set",
+        "sold",
+        "grown",
+        "spoken",
+        "native",
+        "famous",
+        "notable",
+        "active",
+        "responsible",
+        "able",
+        "common",
+        "similar",
+        "currently",
+        "originally",
+        "primarily",
+        "mainly",
+        "commonly",
+        "usually",
+        "often",
+        "typically",
+        "widely",
+        "most",
+        "now",
+        "also",
+        "first",
+        "consisting",
+        "containing",
+        "comprising",
+        "starring",
+        "featuring",
+        "playing",
+        "serving",
+        "living",
+        "using",
+        "having",
+        "running",
+        "covering",
+        "involving",
+    ]
+)
+# The phrase ends at a linking word, or at a participle or adverb that is itself followed by one.
+_TAIL = (
+    rf"(?:,? (?:(?:\pL+ly )?\pL{{2,}}[^e\PL]ed|\pL{{3,}}ly) (?:{_LINKS}|an?|the)\b| (?:{_LINKS}) |[.;:] ).*"
+)
+_DETAIL = r" (?:\pL+ly )?\pL{2,}(?:[^e\PL]ed|ing) (?:an?|the)\b.*"
+_UPKEEP = (
+    r"\b(?:births|deaths|stubs|articles|pages|lists?|(?:dis)?establishments|introductions|natives|alumni|"
+    r"recipients|members|winners|nominees|entries|links|errors|words|terms|topics|debuts|endings|phrases)\b"
+)
+_ODD_PLURALS = {"people": "person", "series": "series", "species": "species", "news": "news"}
+VAGUE = [
+    "thing",
+    "one",
+    "other",
+    "kind",
+    "type",
+    "sort",
+    "form",
+    "part",
+    "member",
+    "name",
+    "term",
+    "word",
+    "example",
+    "case",
+    "way",
+    "number",
+    "list",
+    "lot",
+    "variety",
+    "aspect",
+    "factor",
+    "item",
+    "title",
+    "first",
+    "second",
+    "third",
+    "largest",
+    "american",
+    "british",
+    "english",
+    "french",
+    "german",
+    "subspecies",
+    "genus",
+    "taxon",
+    "descendant",
+]
+_FIELDS = [
+    "art",
+    "law",
+    "music",
+    "science",
+    "medicine",
+    "religion",
+    "water",
+]  # as qualifiers, these are topics
+
+
+def leading_phrases(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+    """The coordinated noun phrases that open each text, in lower case: their text, place in it, and words."""
+    texts = pc.utf8_lower(pc.utf8_slice_codeunits(texts.fill_null(""), 0, 200))
+    for pattern in (r" ?\([^)]*\)?", _HEDGE, _DETAIL, _TAIL, r"[.\s]+$"):
+        texts = pc.replace_substring_regex(
+            texts, pattern, "", max_replacements=1 if pattern == _HEDGE else None
+        )
+    rows, places, phrases = flat(pc.split_pattern_regex(texts, r",? and |,? or |, "))
+    kept = places < MAX_PHRASES
+    return rows[kept], places[kept], phrases.filter(kept)
+
+
+def _mask(flags: pa.Array) -> np.ndarray:
+    return flags.to_numpy(zero_copy_only=False)
+
+
+@cache
+def _plurals() -> tuple[pa.Array, pa.Array]:
+    """Plural nouns, and their singulars. Of two singulars the longer comes first: "movie" before "movy"."""
+    forms = plurals(starter_nouns())
+    forms = forms.take(np.argsort(-pc.utf8_length(forms["lemma"]).to_numpy(), kind="stable"))
+    return (
+        pa.concat_arrays([pa.array(list(_ODD_PLURALS)), *forms["form"].chunks]),
+        pa.concat_arrays([pa.array(list(_ODD_PLURALS.values())), *forms["lemma"].chunks]),
+    )
+
+
+def singular(words: pa.Array) -> pa.Array:
+    """Each lower-case noun's singular; anything else as it is."""
+    found = _plurals()[1].take(pc.index_in(words, _plurals()[0]))
+    return pc.if_else(pc.ends_with(words, "ics"), words, pc.coalesce(found, words))
+
+
+class Definitions:
+    """Finds concepts in noun phrases. A concept is a noun of English, or among those already ``known``."""
+
+    def __init__(self, known: pa.Array) -> None:
+        known = pa.concat_arrays([starter_nouns(), known])
+        self._known = known.filter(pc.invert(pc.is_in(known, pa.array(VAGUE))))
+
+    def concepts(self, phrases: pa.Array, *, plural: bool = False) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+        """Each phrase's head noun, in the singular, and the known concepts that end with it.
+
+        Returns the phrase's place, the number of words and the concept. With ``plural`` the head must be
+        one, as in the category "Jazz singers" but not "Jazz".
+        """
+        last = pc.struct_field(pc.extract_regex(phrases, r"(?:^| )(?P<end>\pL[\pL-]+)$"), "end").fill_null("")
+        heads = singular(last)
+        places = np.flatnonzero(_mask(pc.is_in(heads, self._known)))
+        if plural:
+            places = places[_mask(pc.is_in(last.take(places), _plurals()[0]))]
+        heads, phrases = heads.take(places), phrases.take(places)
+        found = [(places, np.ones(len(places), int), heads)]
+        for size in range(2, MAX_WORDS + 1):
+            before = pc.extract_regex(phrases, rf"(?:^| )(?P<words>(?:[^ ]+ ){{{size - 1}}})[^ ]+$")
+            longer = pc.binary_join_element_wise(pc.struct_field(before, "words"), heads, "")
+            known = _mask(pc.is_in(longer, self._known))
+            found.append((places[known], np.full(known.sum(), size), longer.filter(known)))
+        where, sizes, names = zip(*found, strict=True)
+        return np.concatenate(where), np.concatenate(sizes), pa.concat_arrays(names)
+
+    def _named(self, texts: pa.Array, *, plural: bool = False) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+        """For each concept that a text opens with: the text's place, a weight and the concept."""
+        distinct = texts.fill_null("").dictionary_encode()
+        rows, places, phrases = leading_phrases(distinct.dictionary)
+        where, sizes, names = self.concepts(phrases, plural=plural)
+        weights = np.where(sizes > 1, 1.0, 0.8) / (1 + places[where])
+        order = np.argsort(rows[where], kind="stable")
+        starts = np.searchsorted(rows[where][order], np.arange(len(distinct.dictionary) + 1))
+        owners, items = gather(starts, distinct.indices.to_numpy())
+        return owners, weights[order[items]], names.take(order[items])
+
+    def types(self, entities: pa.Table) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+        """Types for entities that were given none: the entity, a weight and the concept.
+
+        They come from its description, its categories, and a qualifier in its name.
+        """
+        bare = np.flatnonzero(pc.list_value_length(entities["types"]).fill_null(0).to_numpy() == 0)
+        chosen = entities.select(["name", "description", "categories"]).take(bare)
+        described, weights, names = self._named(chosen["description"].combine_chunks())
+        members, _, categories = flat(chosen["categories"])
+        upkeep = pc.match_substring_regex(categories, _UPKEEP, ignore_case=True)
+        filed, shares, groups = self._named(pc.if_else(upkeep, "", categories), plural=True)
+        uses = pa.concat_arrays([names, flat(entities["types"])[2]]).value_counts()
+        usual = uses.field("values").filter(pc.greater_equal(uses.field("counts"), QUALIFIER_USES))
+        ends = pc.extract_regex(chosen["name"].combine_chunks(), r" \((?P<qualifier>[^(),]+)\)$")
+        qualified, sure, kinds = self._named(pc.struct_field(ends, "qualifier"))
+        kept = _mask(pc.and_(pc.is_in(kinds, usual), pc.invert(pc.is_in(kinds, pa.array(_FIELDS)))))
+        return (
+            bare[np.concatenate([described, members[filed], qualified[kept]])],
+            np.concatenate([weights, 0.3 * shares, 0.6 * sure[kept]]),
+            pa.concat_arrays([names, groups, kinds.filter(kept)]),
+        )
