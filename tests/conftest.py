@@ -1,4 +1,4 @@
-"""What all tests share: a temporary cache, the starter, and two tiny knowledge bases. Treat them as read-only."""
+"""What all tests share, read-only: a temporary cache, the starter, and two tiny knowledge bases."""
 
 import json
 import os
