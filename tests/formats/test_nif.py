@@ -68,6 +68,25 @@ def test_damage_gives_valid_documents_or_a_message(at, cut, inserted):
         assert all(0 <= m["start"] < m["end"] <= len(d["text"]) for d in documents for m in d["mentions"])
 
 
+@given(
+    st.lists(st.sampled_from(["a", "中", '"', "'", "\n", r"\"", r"\t", r"\\", r"\u00e9", r"\U0001F600"])),
+    st.sampled_from(['"', "'", '"""', "'''"]),
+)
+def test_strings_read_as_rdflib_reads_them(pieces, quotes):
+    turtle = f"{nif.PREFIXES}<urn:a> nif:isString {quotes}x{''.join(pieces)}x{quotes} ."
+    try:
+        expected = list(map(str, Graph().parse(data=turtle, format="turtle").objects()))
+    except (SyntaxError, AssertionError):
+        with pytest.raises(InputError):
+            nif.parse(turtle)
+    else:
+        assert [document["text"] for document in nif.parse(turtle)] == expected
+
+
+def test_old_line_ends_and_escaped_surrogate_pairs():
+    assert nif.parse(REQUEST.replace("\n", "\r").replace("😀", r"\uD83D\uDE00")) == nif.parse(REQUEST)
+
+
 @pytest.mark.parametrize(
     ("turtle", "cause"),
     [
@@ -79,8 +98,9 @@ def test_damage_gives_valid_documents_or_a_message(at, cut, inserted):
         (REQUEST.replace("nif:endIndex 6", "nif:endIndex 60"), "ends after"),
         (REQUEST.replace("nif:endIndex 6", 'nif:endIndex "x"^^xsd:long'), "has no span"),
         (f"@prefix p: <a:{'x' * 5000}> . p:a p:b p:c .", "over 4,000 characters"),
+        (f"<{'../' * 5000}> <b> 1 .", "over 4,000 characters"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_failures_name_their_cause(turtle, cause):
     with pytest.raises(InputError, match=cause):

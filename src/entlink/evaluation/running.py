@@ -5,10 +5,11 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
+from entlink import progress
 from entlink.errors import InputError
 from entlink.evaluation.report import Report
 from entlink.evaluation.scoring import Link, Resolve, Tally, entity_id, gold_of
-from entlink.formats.documents import Fields, parse
+from entlink.formats.documents import OFFSETS, Fields, first_misreading, parse
 from entlink.parallel import chunks
 from entlink.results import Document
 
@@ -87,8 +88,16 @@ def _resolver(kb: "KnowledgeBase") -> Resolve:
 
 def _named(documents: Iterable[Fields]) -> Iterator[tuple[str, Fields]]:
     """Checked gold documents, each with its id or else its number."""
-    for number, document in enumerate(documents, 1):
-        yield str(document.get("id", number)), parse(("Gold document", number, dict(document)), spans=True)
+    warned = False
+    for number, fields in enumerate(documents, 1):
+        name, document = (
+            str(fields.get("id", number)),
+            parse(("Gold document", number, dict(fields)), spans=True),
+        )
+        if not warned and (complaint := first_misreading(document)):
+            progress.say(f"Gold document {name}: {complaint}, and is used as written. {OFFSETS}")
+            warned = True
+        yield name, document
 
 
 def _links(document: Document) -> list[Link]:

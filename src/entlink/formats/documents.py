@@ -117,10 +117,19 @@ def check_span(text: str | None, start: int, end: int) -> None:
 
 def misreading(text: str, start: int, end: int, anchor: str) -> str | None:
     """A complaint if the span, punctuation and case aside, does not read as its stated ``anchor``."""
-    written, stated = ("".join(filter(str.isalnum, part)).casefold() for part in (text[start:end], anchor))
+    span = text[start : min(end, start + 2 * len(anchor) + 60)]  # the cost stays that of the anchor
+    written, stated = ("".join(filter(str.isalnum, part)).casefold() for part in (span, anchor))
     if written == stated:
         return None
-    return f"the span {start}-{end} reads {text[start:end][:60]!r}, not {anchor[:60]!r}"
+    return f"the span {start}-{end} reads {span[:60]!r}, not {anchor[:60]!r}"
+
+
+def first_misreading(document: Fields) -> str | None:
+    """``misreading`` for the mentions that state their text. Offsets in bytes or UTF-16 units show here."""
+    stated = (mention for mention in document["mentions"] if isinstance(mention.get("text"), str))
+    return next(
+        filter(None, (misreading(document["text"], m["start"], m["end"], m["text"]) for m in stated)), None
+    )
 
 
 def spans_of(document: Fields) -> list[tuple[int, int]]:

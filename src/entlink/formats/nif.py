@@ -3,15 +3,13 @@
 import logging
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
 from urllib.parse import quote
 
 from entlink import progress
 from entlink.errors import InputError
 from entlink.formats.documents import Fields, check_span, gold_mention, misreading
-from entlink.formats.identifiers import UNKNOWN, entity_of
+from entlink.formats.identifiers import ABSOLUTE, UNKNOWN, address_of, entity_of
 
 NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
 ITS = "http://www.w3.org/2005/11/its/rdf#"
@@ -19,22 +17,20 @@ PREFIXES = f"""@prefix nif: <{NIF}> .
 @prefix itsrdf: <{ITS}> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 """
-MAX_ADDRESS = 4000  # characters
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 _NOT_MENTIONS = {NIF + kind for kind in ("Context", "Sentence", "Paragraph", "Section", "Title", "Word")}
 _OWN = "urn:entlink:document:"
-_ABSOLUTE = re.compile(r"(?:https?|file|ftp)://|urn:")
 _NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f-\x9f\ud800-\udfff]')
 _ESCAPES = {code: f"\\u{code:04X}" for code in range(32)} | {10: "\\n", 13: "\\r", 34: '\\"', 92: "\\\\"}
-
-Properties = defaultdict[str, list[str]]
 
 logging.getLogger("rdflib").addHandler(logging.NullHandler())  # or its remarks on odd addresses reach stderr
 
 
 def parse(turtle: str | bytes, source: str = "The NIF") -> list[Fields]:
     """A document for each node with a text, in the file's order. Its ``id`` is that node's address."""
-    nodes = _nodes(turtle, source)
+    from entlink.formats.turtle import nodes as read_nodes
+
+    nodes = read_nodes(turtle, source)
     documents: dict[str, Fields] = {
         address: {"id": address, "text": node[NIF + "isString"][0], "mentions": []}
         for address, node in nodes.items()
@@ -50,11 +46,13 @@ def parse(turtle: str | bytes, source: str = "The NIF") -> list[Fields]:
             continue
         try:
             if contexts[0] not in documents:
-                raise InputError(f"its context <{contexts[0][:200]}> has no text. Give it a nif:isString.")
+                raise InputError(
+                    f"its context {_iri(contexts[0][:200])} has no text. Give it a nif:isString."
+                )
             document = documents[contexts[0]]
             document["mentions"].append(_mention(node, document["text"], slips))
         except InputError as error:
-            raise InputError(f"{source}, node <{address[:200]}>: {error}") from None
+            raise InputError(f"{source}, node {_iri(address[:200])}: {error}") from None
     if slips:
         more = f", and {len(slips) - 1} more differ" if slips[1:] else ""
         progress.say(f"{source}: {slips[0]}{more}. The offsets are used as written.")
@@ -63,42 +61,7 @@ def parse(turtle: str | bytes, source: str = "The NIF") -> list[Fields]:
     return list(documents.values())
 
 
-def _nodes(turtle: str | bytes, source: str) -> dict[str, Properties]:
-    """Each subject's properties as text, in order of appearance, which a graph would not keep."""
-    from rdflib import Graph, Literal
-    from rdflib.plugins.parsers.notation3 import RDFSink, SinkParser
-
-    nodes: dict[str, Properties] = defaultdict(lambda: defaultdict(list))
-
-    class Collector(RDFSink):
-        def newSymbol(self, *args: str) -> Any:
-            if len(args[0]) > MAX_ADDRESS:  # a prefix is copied at each use
-                raise InputError(f"{source} has an address of over {MAX_ADDRESS:,} characters. Shorten it.")
-            return super().newSymbol(*args)
-
-        def newLiteral(self, s: str, dt: Any, lang: Any) -> Literal:
-            return Literal(s)  # without its type, under which 1e999999999 would be written out in full
-
-        def makeStatement(self, quadruple: Any, why: Any = None) -> None:
-            predicate, subject, value = (str(self.normalise(None, term)) for term in quadruple[1:])
-            (subject + value).encode()  # Turtle's escapes can spell half a character
-            nodes[subject][predicate].append(value)
-
-    try:
-        text = turtle.decode("utf-8-sig") if isinstance(turtle, bytes) else turtle.removeprefix("\ufeff")
-        SinkParser(Collector(Graph()), baseURI="http://localhost/", turtle=True).loadBuf(text)
-    except InputError:
-        raise
-    except UnicodeError:
-        raise InputError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
-    except Exception as error:  # the parser fails with many types, from AssertionError to RecursionError
-        line = f", line {error.lines + 1}," if hasattr(error, "lines") else ""
-        reason = " ".join(str(getattr(error, "_why", "it is cut off or malformed")).split())[:100]
-        raise InputError(f"{source}{line} is not valid Turtle ({reason}). Write NIF as Turtle.") from None
-    return nodes
-
-
-def _mention(node: Properties, text: str, slips: list[str]) -> Fields:
+def _mention(node: Mapping[str, list[str]], text: str, slips: list[str]) -> Fields:
     try:
         start, end = int(node[NIF + "beginIndex"][0]), int(node[NIF + "endIndex"][0])
     except (IndexError, ValueError):
@@ -128,7 +91,7 @@ def dumps(documents: Iterable[Fields]) -> str:
 def statements(document: Fields, number: int) -> str:
     """One document, without the prefixes. An ``id`` that is an address names its context; else ``number``."""
     text, name = document["text"], str(document.get("id", ""))
-    if not _ABSOLUTE.match(name):
+    if not ABSOLUTE.match(name):
         name = f"{_OWN}{number}{':' if name else ''}{quote(name[:200], safe='')}#char=0,{len(text)}"
     context, base = _iri(name), name.partition("#")[0]
     if "#" in name and not name.partition("#")[2].startswith(("char=0,", "offset_0_")):
@@ -151,10 +114,10 @@ def statements(document: Fields, number: int) -> str:
 
 
 def _link(mention: Fields, anchor: str) -> str:
-    entity, url = mention.get("entity"), mention.get("url") or ""
+    entity = mention.get("entity")
     if entity is None:
         return f"itsrdf:taIdentRef <{UNKNOWN}{quote(anchor[:200].replace(' ', '_'), safe='')}>"
-    address = url if _ABSOLUTE.match(url) else f"urn:entlink:entity:{quote(entity, safe='')}"
+    address = address_of(entity, mention.get("url"))
     parts = [f"itsrdf:taIdentRef {_iri(address)}"]
     if entity_of(address) != entity:
         parts.append(f'itsrdf:taSource "entlink" ; itsrdf:taIdent {_literal(entity)}')

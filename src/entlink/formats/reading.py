@@ -152,28 +152,31 @@ class Inputs:
 
             place, rows = f"{name}, row", parquet.read(path, advance)
         elif kind == "jsonl":
-            yield from _json_records(files.read_lines(path), name)
+            yield from _json_records(files.read_lines(path, advance), name)
             return
         elif kind == "csv" or kind == "tsv":
             key = self.column or "mentions"
-            rows = files.read_rows(path, key, ("id", "mentions"), "csv" if kind == "csv" else "tsv")
+            rows = files.read_rows(path, key, ("id", "mentions"), "csv" if kind == "csv" else "tsv", advance)
         elif kind == "nif":
             from entlink.formats import nif
 
-            place, rows = f"{name}, document", enumerate(nif.parse(files.read_text(path), name), 1)
+            place, rows = (
+                f"{name}, document",
+                enumerate(nif.parse("".join(files.read_lines(path, advance)), name), 1),
+            )
         elif kind in ("aida", "pubtator"):
-            rows = (aida if kind == "aida" else pubtator).parse(files.read_lines(path), name)
+            rows = (aida if kind == "aida" else pubtator).parse(files.read_lines(path, advance), name)
         elif self._structured:
             raise InputError(
                 f"{name} is read as plain text, which has no columns or spans. Name its format with --from."
             )
         elif self.lines:
             prefix = "" if self.paths == (path,) else f"{_printable(path)}:"
-            lines = enumerate(files.read_lines(path), 1)
+            lines = enumerate(files.read_lines(path, advance), 1)
             rows = ((n, {"id": f"{prefix}{n}", "text": line.rstrip("\r\n")}) for n, line in lines)
         else:
             named = {} if path == STDIN else {"id": _printable(path)}
-            place, rows = name, [(0, {**named, "text": files.read_text(path)})]
+            place, rows = name, [(0, {**named, "text": "".join(files.read_lines(path, advance))})]
         for number, row in rows:
             yield place, number, row
 
