@@ -137,6 +137,12 @@ class KnowledgeBase:
         ranked = np.concatenate([np.intersect1d(outgoing, incoming)[:k], outgoing[:k], incoming[:k]])
         return list(map(self.entities.entity, list(dict.fromkeys(ranked.tolist()))[:k]))
 
+    def relatedness(self, a: str, b: str, similarity: str | None = None) -> float:
+        """How related two entities are, from 0 to 1. ``similarity`` is one of ``kb.similarity.SIMILARITIES``."""
+        from entlink.kb.similarity import relatedness
+
+        return relatedness(self, self.number(a), self.number(b), similarity)
+
     def describe(self) -> dict[str, Any]:
         """Its sizes, sources and settings."""
         return {

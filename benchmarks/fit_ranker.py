@@ -1,0 +1,42 @@
+"""Make the shipped weights of the `fast` method again, from the train and dev sets."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from corpora import corpora, knowledge_bases
+
+import entlink
+from entlink.building.ranker import fit_weights
+from entlink.linking.columns import COLUMNS
+from entlink.linking.weights import SHIPPED
+from entlink.models.network import fit, new_network
+from entlink.progress import reporting
+
+SIZES = {"spot": (32, 16), "local": (32, 16), "collective": (48, 24), "review": (48, 16)}
+STEPS = {"spot": 6000, "local": 3000, "collective": 6000, "review": 4000}
+
+
+def train(name, data):
+    network = new_network(COLUMNS[name], data, SIZES[name])
+    batch = 512 if name in ("spot", "review") else 256
+    return fit(network, data, steps=STEPS[name], rate=0.006, decay=0.1, batch=batch)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kb", type=Path, required=True, help="built from wikipedia-sample and names-zh")
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument(
+        "--work", type=Path, default=Path("build/ranker"), help="for the other knowledge bases"
+    )
+    parser.add_argument("--out", type=Path, default=SHIPPED)
+    args = parser.parse_args()
+    with reporting(True):
+        kbs = knowledge_bases(args.data, entlink.open_kb(args.kb), args.work)
+        weights = fit_weights([corpus for _, corpus in corpora(args.data, kbs)], train)
+    np.savez_compressed(args.out, **weights.arrays())
+
+
+if __name__ == "__main__":
+    main()

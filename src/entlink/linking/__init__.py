@@ -1,0 +1,1 @@
+"""The one pipeline: tokens → spots → candidates → signals → rank → decide."""

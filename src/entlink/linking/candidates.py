@@ -1,0 +1,90 @@
+"""A spot's candidates by name: its own senses, those of its variant, and those of its antecedent."""
+
+import numpy as np
+from numba import njit
+
+from entlink.kb import layout
+from entlink.linking.batch import CANDIDATE, SHORT_FORM, VARIANT, Text
+from entlink.linking.spotting import languages_of
+from entlink.linking.tables import Tables
+from entlink.text.casing import ALL_LOWER, ALL_UPPER, casing
+
+GIVEN, FOUND, BORROWED = (
+    30,
+    12,
+    4,
+)  # the most senses taken for a given spot, a found one, and from another name
+MIN_PRIOR = 0.002  # of a found spot's sense
+
+
+@njit(cache=True, nogil=True)
+def _in_case(sense: np.void, style: int) -> float:
+    return sense.lower if style == ALL_LOWER else sense.upper if style == ALL_UPPER else sense.cased
+
+
+@njit(cache=True, nogil=True)
+def _gather(tables: Tables, text: Text, spots: np.ndarray, uncased: np.ndarray, out: np.ndarray) -> int:
+    rows, starts, senses, count = text.tokens.rows, tables.names.starts, tables.names.senses, 0
+    for number in range(len(spots)):
+        spot, opening = spots[number], count
+        first, end = np.int64(spot.name_first), np.int64(spot.name_end)
+        style, languages = casing(rows, first, end), languages_of(rows, first, end, text.languages)
+        other_case = np.float32(
+            0.6 if uncased[number] else 0.15
+        )  # what uses in another letter case count for
+        for source in range(3):
+            name = (
+                spot.name
+                if source == 0
+                else spot.variant
+                if source == 1
+                else spots[spot.antecedent].name
+                if spot.antecedent >= 0
+                else -1
+            )
+            if name < 0:
+                continue
+            borrowed = source == 2 or (source == 1 and spot.defined)
+            main = source == 0 or (source == 1 and spot.name < 0)
+            room, total = (GIVEN if spot.given >= 0 else FOUND) if main else BORROWED, np.float32(0)
+            for at in range(np.int64(starts[name]), np.int64(starts[name + 1])):
+                sense = senses[at]
+                if sense.languages & languages:
+                    total += other_case * sense.weight + (1 - other_case) * _in_case(sense, style)
+            for at in range(np.int64(starts[name]), np.int64(starts[name + 1])):
+                sense = senses[at]
+                if not sense.languages & languages:
+                    continue
+                share = (other_case * sense.weight + (1 - other_case) * _in_case(sense, style)) / total
+                place = opening if source else count
+                while place < count and out[place].entity != sense.entity:
+                    place += 1
+                row = out[place]
+                if place == count:
+                    if room == 0 or share < (0.03 if not main else MIN_PRIOR if spot.given < 0 else 0):
+                        continue
+                    row.spot, row.entity = number, sense.entity
+                    room, count = room - 1, count + 1
+                if borrowed:
+                    row.routes |= SHORT_FORM
+                    row.inherited = max(row.inherited, share if sense.routes & layout.WRITTEN else share / 2)
+                elif row.routes == 0:
+                    row.routes, row.prior = sense.routes | VARIANT * source, share if main else share / 8
+                    row.weight, row.count = (
+                        sense.weight * tables.scale,
+                        (sense.lower + sense.cased + sense.upper) * tables.scale,
+                    )
+                    row.cased_count, row.casing_seen = (
+                        _in_case(sense, style) * tables.scale,
+                        sense.casings >> style & 1,
+                    )
+                else:
+                    row.routes |= VARIANT
+    return count
+
+
+def named_candidates(tables: Tables, text: Text, spots: np.ndarray, uncased: np.ndarray) -> np.ndarray:
+    """``uncased`` says of each spot whether its text's letter case means little."""
+    given = np.count_nonzero(spots["given"] >= 0)
+    out = np.zeros((FOUND + 2 * BORROWED) * len(spots) + (GIVEN - FOUND) * given + 1, CANDIDATE)
+    return out[: _gather(tables, text, spots, uncased, out)]

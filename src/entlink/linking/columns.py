@@ -1,0 +1,120 @@
+"""The features that the default method's four networks read. A kernel fills a record of them by name."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from entlink.kb import layout
+
+_ROUTES = [f"by_{route}" for route in layout.ROUTES]
+
+
+def _record(names: Iterable[str]) -> np.dtype:
+    return np.dtype([(name, "f4") for name in names])
+
+
+def as_matrix(records: np.ndarray) -> np.ndarray:
+    """The same memory, with a column for each field."""
+    return records.view(np.float32).reshape(len(records), records.itemsize // 4)
+
+
+def as_records(matrix: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    return matrix.view(dtype).reshape(len(matrix))
+
+
+#: The traits of the words before, first in, last in and after a spot come first, in this order.
+SPOT_FEATURES = _record(
+    [f"{word}_{trait}" for word in ("before", "first", "last", "after") for trait in layout.WORD_TRAITS]
+    + """
+    common single pair length letters lower sentence_case upper mixed han number ends_lower
+    opens_sentence sentence_capitals sentence_uppers no_capitals short_text
+    open_before quote_before tag_before hyphen_before comma_before capital_before upper_before number_before
+    close_after open_after quote_after hyphen_after apostrophe_after comma_after ends_sentence ends_line
+    capital_after upper_after number_after inner_divider inner_hyphen inner_newline rarest commonest
+    named varied defined link_rate link_rate_known occurs capital_share alone_share shares_known
+    uses lower_share casing_seen senses top_share fame counted person common_noun
+    titled written catalogued surname acronym covered cover_rate covered_by_name inner_rate crossed_rate
+    learned_rate learned_uses
+    """.split()  # noqa: SIM905
+)
+
+#: What a candidate's networks see of its spot.
+OF_SPOT = """
+    common single length lower upper han no_capitals short_text tag_before capital_before capital_after number_after
+    first_given last_family before_given named defined link_rate occurs capital_share counted written covered
+    """.split()  # noqa: SIM905
+
+#: A candidate's own features, under the signal that ``--explain`` credits them to.
+_LOCAL = {
+    "name": [
+        *_ROUTES,
+        "by_variant",
+        "by_short_form",
+        "by_near",
+        "casing_seen",
+        "similarity",
+        "spot_covered",
+        "alias_covered",
+        "votes",
+        "own_words",
+        "own_weight",
+        "similarity_lead",
+        "own_words_lead",
+    ],
+    "prior": ["prior", "log_prior", "weight", "count", "cased_count", "fame", "prior_lead", "fame_lead"],
+    "context": ["words", "word_hits", "best_word", "near_words", "profile", "words_lead", "near_words_lead"],
+    "type": ["person", "common_noun", "qualified"],
+    "coherence": ["inherited", "outside_antecedent"],
+    "training": ["learned", "learned_share", "learned_similarity", "learned_fame", "learned_similarity_lead"],
+    "": ["rivals", "size", "has_antecedent", "unknown_antecedent", "context_size", *OF_SPOT],
+}
+_COLLECTIVE = {
+    "coherence": """
+        same repeated antecedent_chance links_to linked_from rare_links near_links shared best_shared near_shared
+        alike best_alike near_alike links_lead shared_lead alike_lead
+        """.split(),  # noqa: SIM905
+    "topics": ["topic", "topic_lead"],
+    "": ["voters", "indegree", "outdegree"],
+}
+LOCAL_FEATURES = _record(name for names in _LOCAL.values() for name in names)
+COLLECTIVE_FEATURES = _record(name for names in _COLLECTIVE.values() for name in names)
+
+#: What the review sees of a spot's best candidate.
+OF_BEST = "by_title by_alias by_anchor by_base by_surname by_leading by_variant casing_seen count fame words person common_noun inherited same links_to linked_from shared alike topic".split()  # noqa: SIM905
+REVIEW_FEATURES = _record(
+    [
+        "odds",
+        "chance",
+        "known",
+        "outer_score",
+        "inner_score",
+        "crossing_score",
+        "elsewhere",
+        "repeats",
+        "has_antecedent",
+    ]
+)
+
+COLUMNS: dict[str, tuple[str, ...]] = {
+    "spot": SPOT_FEATURES.names or (),
+    "local": LOCAL_FEATURES.names or (),
+    "collective": (*(LOCAL_FEATURES.names or ()), *(COLLECTIVE_FEATURES.names or ())),
+    "review": (
+        *(SPOT_FEATURES.names or ()),
+        *(f"best_{name}" for name in OF_BEST),
+        *(REVIEW_FEATURES.names or ()),
+    ),
+}
+
+
+def places(names: Iterable[str], network: str) -> np.ndarray:
+    """Where some of a network's columns are."""
+    return np.array([COLUMNS[network].index(name) for name in names], np.int64)
+
+
+#: The collective network's columns for each signal.
+SIGNALS = {
+    signal: places([*_LOCAL.get(signal, ()), *_COLLECTIVE.get(signal, ())], "collective")
+    for signal in _LOCAL | _COLLECTIVE
+    if signal
+}

@@ -1,0 +1,96 @@
+"""The steps that every method shares: from texts to spots with their candidates."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from entlink.kb import KnowledgeBase
+from entlink.linking.batch import Batch, Text
+from entlink.linking.candidates import named_candidates
+from entlink.linking.columns import SPOT_FEATURES, as_records
+from entlink.linking.mentions import describe_spots
+from entlink.linking.near import near_candidates
+from entlink.linking.reading import read
+from entlink.linking.short_forms import find_antecedents
+from entlink.linking.spotting import find_spots, name_spots, place_spans
+from entlink.linking.tables import read_spelling, read_tables
+from entlink.linking.weights import read_weights
+from entlink.models.network import Network, sigmoid
+
+Spans = Iterable[tuple[int, int]]
+
+MIN_MENTION, MIN_CONTEXT = 0.03, 0.2  # for a found spot to be kept: by itself, and beside given spans
+
+
+def _given_spots(
+    kb: KnowledgeBase, texts: list[str], spans: Sequence[Spans], lang: str | None
+) -> tuple[Text, np.ndarray]:
+    rows = np.array([(number, *span) for number, own in enumerate(spans) for span in own], np.int64).reshape(
+        -1, 3
+    )
+    spots, cutting = place_spans(text := read(kb, texts, lang), rows)
+    if cutting.any():
+        text = read(
+            kb, texts, lang, [texts[number][start:end] for number, start, end in rows[cutting].tolist()]
+        )
+        bounds = text.tokens.offsets[len(texts) :]
+        spots["name_first"][cutting], spots["name_end"][cutting] = bounds[:-1], bounds[1:]
+    name_spots(kb.memo(read_tables), text, spots)
+    return text, spots
+
+
+def _apart(text: Text, spots: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """Which spots overlap no given one."""
+    depth = np.bincount(given["first"], minlength=len(text.stems)) - np.bincount(
+        given["end"], minlength=len(text.stems)
+    )
+    taken = np.append(0, np.cumsum(np.cumsum(depth) > 0))
+    return taken[spots["end"]] == taken[spots["first"]]
+
+
+def spot(
+    kb: KnowledgeBase, texts: list[str], spans: Sequence[Spans] | None, lang: str | None, common: bool
+) -> Batch:
+    """A batch of every spot, found or given, each as yet taken for a mention and with no candidates."""
+    tables = kb.memo(read_tables)
+    text, given = (read(kb, texts, lang), None) if spans is None else _given_spots(kb, texts, spans, lang)
+    spots = find_spots(tables.names, tables.usage, text, common)
+    if given is not None:
+        spots = np.concatenate([spots, given])
+        spots = spots[np.lexsort((spots["end"], spots["first"], spots["segment"]))]
+    features = describe_spots(tables, text, spots, common)
+    return Batch(kb, texts, text, spots, features, np.ones(len(spots), np.float32), given is not None)
+
+
+def prepare(
+    kb: KnowledgeBase,
+    texts: list[str],
+    spans: Sequence[Spans] | None = None,
+    *,
+    lang: str | None = None,
+    common: bool = False,
+    network: Network | None = None,
+) -> Batch:
+    """The likely and the given spots, with their candidates. ``network`` stands in for the spot network."""
+    batch = spot(kb, texts, spans, lang, common)
+    mention, text = sigmoid((network or kb.memo(read_weights).spot)(batch.spot_features)), batch.text
+    if batch.spans_given:
+        given = batch.spots["given"] >= 0
+        mention[given] = 1
+        kept = (given | (mention >= MIN_CONTEXT) & _apart(text, batch.spots, batch.spots[given])).nonzero()[0]
+    else:
+        kept = (mention >= MIN_MENTION).nonzero()[0]
+    batch.spots, batch.spot_features, batch.mention = (
+        batch.spots.take(kept),
+        batch.spot_features.take(kept, 0),
+        mention[kept],
+    )
+    find_antecedents(text, batch.spots, batch.mention)
+    features = as_records(batch.spot_features, SPOT_FEATURES)
+    uncased = features["no_capitals"] + features["sentence_uppers"] + features["tag_before"] > 0.5
+    batch.set_candidates(named_candidates(kb.memo(read_tables), text, batch.spots, uncased))
+    if batch.spans_given:
+        unsure = (features["written"] == 0) | (features["named"] == 0) | (features["defined"] > 0)
+        chosen = (unsure & (batch.spots["given"] >= 0)).nonzero()[0]
+        batch.add_candidates(near_candidates(kb.memo(read_spelling), text, batch.spots, chosen))
+    return batch

@@ -1,0 +1,43 @@
+"""The default method's networks: those that ship, or those that ``entlink train ranker`` stored."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from entlink.kb import KnowledgeBase
+from entlink.linking.columns import COLUMNS
+from entlink.models.network import Network
+
+SHIPPED = Path(__file__).with_name("weights.npz")
+
+
+class Weights(NamedTuple):
+    spot: Network  # whether a spot is a mention, from the text and its name
+    local: Network  # which candidate it names, from the words around it
+    collective: Network  # the same, knowing the other mentions' likely entities
+    review: Network  # whether it is a mention, knowing all that
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {
+            key: array
+            for name, network in self._asdict().items()
+            for key, array in network.arrays(name).items()
+        }
+
+    @classmethod
+    def read(cls, arrays: Mapping[str, np.ndarray]) -> "Weights":
+        """Features are stored by name, so that weights outlive a change in the set of features."""
+        return cls(*(Network.read(arrays, name).over(COLUMNS[name]) for name in cls._fields))
+
+
+@cache
+def shipped_weights() -> Weights:
+    with np.load(SHIPPED) as arrays:
+        return Weights.read(arrays)
+
+
+def read_weights(kb: KnowledgeBase) -> Weights:
+    return Weights.read(kb.part("ranker")) if kb.has("ranker") else shipped_weights()  # type: ignore[arg-type]
