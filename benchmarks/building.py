@@ -1,87 +1,132 @@
-"""Time building names, links and the graph from one part of a dump, beside decompression and wikipedia2vec.
+"""Time builds: one part of a dump beside wikipedia2vec, the whole sample, or catalogues.
 
 Processor time covers all processes of a command, and holds up better than the clock on a busy machine.
+Memory is the peak of their resident sizes added up, so pages that they share count more than once.
 Install the peer anywhere (pip install wikipedia2vec) and name its command with --peer.
+It needs a Unix system and psutil.
 """
 
 import argparse
-import bz2
+import csv
 import os
+import random
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
-from entlink.sources import plan
+import psutil
 
-
-def timed(work: Callable[[], object]) -> tuple[float, float]:
-    """Seconds of processor time, children included, and of the clock."""
-    before, start = sum(os.times()[:4]), time.perf_counter()
-    work()
-    return sum(os.times()[:4]) - before, time.perf_counter() - start
-
-
-def run(*command: object) -> None:
-    done = subprocess.run([str(part) for part in command], capture_output=True, check=False)
-    if done.returncode:
-        sys.exit(done.stderr.decode(errors="replace")[-2000:])
-
-
-def decompress(dump: Path) -> None:
-    with bz2.open(dump) as file:
+DECOMPRESS = """
+import bz2, sys
+for path in sys.argv[1:]:
+    with bz2.open(path) as file:
         while file.read(1 << 20):
             pass
+"""
 
 
-def read(dump: Path) -> int:
-    return sum(len(table) for shard in plan([dump]).shards for _, table in shard.read())
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    memory: int
+    disk: int
 
 
-def build(dump: Path, folder: Path, jobs: int) -> None:
-    run(sys.executable, "-m", "entlink", "build", dump, "-o", folder, "--no-models", "-j", jobs)
+def _memory(process: psutil.Process) -> int:
+    with suppress(psutil.Error):
+        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
+    return 0
 
 
-def build_peer(command: str, dump: Path, folder: Path, jobs: int) -> None:
+def _disk(folder: Path | None) -> int:
+    with suppress(OSError):
+        return sum(file.stat().st_size for file in folder.rglob("*")) if folder else 0
+    return 0
+
+
+def measure(*commands: list[object], watch: Path | None = None) -> Cost:
+    """Run commands in turn. Memory is sampled five times a second, and the size of ``watch`` now and then."""
+    before, start, memory, disk, samples = sum(os.times()[2:4]), time.perf_counter(), 0, 0, 0
+    for command in commands:
+        with tempfile.TemporaryFile() as output:
+            process = psutil.Popen(list(map(str, command)), stdout=output, stderr=subprocess.STDOUT)
+            while True:
+                with suppress(psutil.TimeoutExpired):
+                    status = process.wait(0.2)
+                    break
+                memory, samples = max(memory, _memory(process)), samples + 1
+                disk = max(disk, _disk(watch if samples % 25 == 0 else None))
+            if status:
+                output.seek(0)
+                sys.exit(output.read().decode(errors="replace")[-3000:])
+    return Cost(sum(os.times()[2:4]) - before, time.perf_counter() - start, memory, disk)
+
+
+def build_command(source: Path, kb: Path, *options: object) -> list[object]:
+    return [sys.executable, "-m", "entlink", "build", source, "-o", kb, *options]
+
+
+def peer_commands(command: str, dump: Path, folder: Path, jobs: int) -> list[list[object]]:
     pages, words, pool = folder / "pages", folder / "dictionary", f"--pool-size={jobs}"
-    run(command, "build-dump-db", dump, pages, pool)
-    run(command, "build-dictionary", pages, words, pool)
-    run(command, "build-link-graph", pages, words, folder / "graph", pool)
-    run(command, "build-mention-db", pages, words, folder / "mentions", pool)
+    return [
+        [command, "build-dump-db", dump, pages, pool],
+        [command, "build-dictionary", pages, words, pool],
+        [command, "build-link-graph", pages, words, folder / "graph", pool],
+        [command, "build-mention-db", pages, words, folder / "mentions", pool],
+    ]
+
+
+def write_catalogue(path: Path, count: int) -> Path:
+    """Made-up products, with an id, a name, two aliases, a description, a type and a link."""
+    draw = random.Random(0)
+    syllables = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+    words = ["".join(draw.choices(syllables, k=draw.randint(2, 4))) for _ in range(100_000)]
+    zipf = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+    with path.open("w", encoding="utf-8", newline="") as file:
+        out = csv.writer(file)
+        out.writerow(["id", "name", "aliases", "description", "types", "links"])
+        for row in range(count):
+            brand, line, *about = draw.choices(words, cum_weights=zipf, k=12)
+            model = f"{line.title()} {draw.randrange(10_000)}"
+            name, aliases = f"{brand.title()} {model}", f"{model}|{brand[:3].upper()}-{row}"
+            out.writerow([row, name, aliases, " ".join(about), words[row % 300], draw.randrange(count)])
+    return path
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["part", "sample", "catalogues"])
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--peer", metavar="COMMAND", help="the wikipedia2vec command; left out if not given")
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
-    [dump] = (options.data / "wikipedia-sample").glob("*multistream1.xml*.bz2")
+    sample, jobs = options.data / "wikipedia-sample", ("-j", options.jobs)
+    dumps = sorted(sample.glob("*.xml*.bz2"))[: 1 if options.what == "part" else None]
+
+    def report(what: str, *commands: list[object]) -> None:
+        cost = measure(*commands)
+        print(f"| {what} | {cost.cpu:.1f} | {cost.wall:.1f} | {cost.memory / 1e6:,.0f} |", flush=True)
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        build(options.data / "dumps/enwiki-2021-few.xml.bz2", folder / "small", 1)  # compiles the kernels
-        read(options.data / "dumps/enwiki-2021-few.xml.bz2")
-        times = {
-            "decompression alone, one process": timed(lambda: decompress(dump)),
-            "reading into records, one process": timed(lambda: read(dump)),
-            "entlink build --no-models": timed(lambda: build(dump, folder / "kb", options.jobs)),
-        }
-        if options.peer:
-            times["wikipedia2vec, four steps"] = timed(
-                lambda: build_peer(options.peer, dump, folder, options.jobs)
-            )
-
-    floor, _, ours, *peer = times.values()
-    print(f"{dump.name}, {options.jobs} jobs\n{'':36}processor s  clock s  x decompression")
-    for what, (processor, clock) in times.items():
-        print(f"{what:36}{processor:11.1f}{clock:9.1f}{processor / floor[0]:17.2f}")
-    for processor, clock in peer:
-        print(
-            f"entlink is {processor / ours[0]:.1f} times as fast by processor, {clock / ours[1]:.1f} by clock"
-        )
+        flags = ["--no-models"] if options.what == "part" else []
+        measure(build_command(options.data / "dumps/enwiki-2021-few.xml.bz2", folder / "warm", *flags))
+        print("| Run | Processor s | Clock s | Peak MB |\n|---|---|---|---|")
+        if options.what == "catalogues":
+            for count in (5, 100_000, 1_000_000):
+                catalogue = write_catalogue(folder / "products.csv", count)
+                report(f"{count:,} rows", build_command(catalogue, folder / f"kb{count}", *jobs))
+            return
+        report("Decompression alone, one core", [sys.executable, "-c", DECOMPRESS, *dumps])
+        source = dumps[0] if options.what == "part" else sample
+        report(" ".join(["entlink build", *flags]), build_command(source, folder / "kb", *jobs, *flags))
+        if options.peer and options.what == "part":
+            report("wikipedia2vec, four steps", *peer_commands(options.peer, source, folder, options.jobs))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ import pytest
 from entlink import progress
 from entlink.errors import EntlinkError
 from entlink.sources import download, mirror
-from entlink.sources.download import EXPORTS, fetch, is_wiki_name
+from entlink.sources.download import EXPORTS, fetch
+from entlink.sources.dump_files import is_wiki_name
 
 PAGES = "xxwiki-20260101-pages-articles-multistream.xml.bz2"
 DATA = random.Random(0).randbytes(200_000)

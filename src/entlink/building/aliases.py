@@ -43,3 +43,4 @@ FROM written WHERE strlen(text) BETWEEN 1 AND {MAX_NAME_BYTES} GROUP BY ALL
 def gather_aliases(build: Build, languages: list[str] | None) -> None:
     """Make the table ``aliases``. ``languages`` limits the interlanguage titles that are kept."""
     build.db.execute(_ALIASES, {"languages": languages, "language": build.settings["language"]})
+    build.db.execute("DROP TABLE pages; DROP TABLE roots")

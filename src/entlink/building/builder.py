@@ -1,38 +1,45 @@
 """A whole build: written beside its destination, and put in place only when complete."""
 
-import shutil
-from collections.abc import Iterable
-from os import PathLike
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-
-import duckdb
-from filelock import FileLock, Timeout
 
 from entlink.building.aliases import gather_aliases
 from entlink.building.context import Build
 from entlink.building.entities import merge_records
 from entlink.building.stages import STAGES
 from entlink.building.staging import stage_sources
-from entlink.errors import InputError, KnowledgeBaseError
+from entlink.building.workspace import database, memory_bytes, workspace
+from entlink.errors import InputError
+from entlink.files import AnyPath
 from entlink.kb.base import KnowledgeBase
-from entlink.kb.store import MANIFEST
-from entlink.kb.writing import create, publish
+from entlink.kb.writing import create, is_replaceable, publish
 from entlink.parallel import job_count, workers
 from entlink.progress import say, step
 from entlink.sources import plan
+from entlink.sources.dump_files import is_wiki_name
 from entlink.sources.records import Plan
 
-SMALL = 16 << 20  # bytes of sources below which worker processes cost more than they save
-DEFAULT_MEMORY = "2GB"
-
-Source = str | PathLike[str]
+#: Bytes of sources below which a build runs on threads, which start at once, and keeps nothing if it fails.
+SMALL = 50 << 20
 
 
 def _check_destination(out: Path) -> None:
-    if out.exists() and not (out / MANIFEST).is_file() and (out.is_file() or any(out.iterdir())):
+    if not is_replaceable(out):
         raise InputError(
             f"{out} exists and is not a knowledge base. Choose a new or empty folder for the output."
         )
+
+
+def _local_paths(sources: Iterable[AnyPath], beside: Path, mirror: str | None) -> Iterator[Path]:
+    """The sources, with each wiki's name replaced by the files of its newest dump."""
+    for source in sources:
+        if isinstance(source, str) and is_wiki_name(source) and not Path(source).exists():
+            from entlink.sources.download import fetch
+
+            yield from fetch(source, folder := beside / f"{source}-dump", mirror)
+            say(f"The dump is in {folder}. The knowledge base will not need it.")
+        else:
+            yield Path(source).expanduser()
 
 
 def _run(build: Build, sources: Plan, languages: list[str] | None) -> None:
@@ -40,12 +47,7 @@ def _run(build: Build, sources: Plan, languages: list[str] | None) -> None:
     if problems := build.one("SELECT count(DISTINCT id) FROM problems"):
         say(f"Pages with broken markup, read only in part: {problems:,}")
     with step("Merging records"):
-        merge_records(build, getattr(sources, "url_source", 0))
-        if "capital" not in build.db.table("names").columns:  # TEMPORARY
-            build.db.execute(
-                "CREATE TABLE n0 AS SELECT *, NULL::FLOAT AS capital, NULL::FLOAT AS alone FROM names"
-            )
-            build.db.execute("DROP VIEW names; ALTER TABLE n0 RENAME TO names")
+        merge_records(build, sources.url_source)
         gather_aliases(build, languages)
     create(build.folder, {"settings": build.settings, "sources": sources.sources})
     for stage in STAGES:
@@ -55,57 +57,38 @@ def _run(build: Build, sources: Plan, languages: list[str] | None) -> None:
 
 
 def build(
-    sources: Source | Iterable[Source],
-    out: Source,
+    sources: AnyPath | Iterable[AnyPath],
+    out: AnyPath,
     *,
     jobs: int | None = None,
     mentions: str | None = None,
     models: bool = True,
     languages: Iterable[str] | None = None,
-    memory: str | None = None,
+    memory: str = "2GB",
     cluster: str | None = None,
     mirror: str | None = None,
 ) -> KnowledgeBase:
-    """Build a knowledge base at ``out`` from dumps, catalogues and folders of tables, merged by id.
+    """Build a knowledge base at ``out`` from dumps, catalogues, folders of tables and wikis' names.
 
-    ``mentions`` is the default that it stores, "names" or "all". Without ``models`` it holds only names, links
-    and the graph. ``languages`` limits the interlanguage titles that are kept.
+    Sources merge by id. ``mentions`` is the default that it stores, "names" or "all". Without ``models`` it
+    holds only names, links and the graph. ``languages`` limits the interlanguage titles that are kept.
+    Counting and merging spill to disk beyond ``memory``. ``cluster`` is the address of a Dask scheduler, and
+    ``mirror`` that of a mirror of Wikimedia's dumps. After a failure, the same call resumes.
     """
     if mentions not in (None, "names", "all"):
         raise InputError(f"mentions must be 'names' or 'all', not {mentions!r}.")
+    count, limit = job_count(jobs), memory_bytes(memory)
+    kept = None if languages is None else [languages] if isinstance(languages, str) else list(languages)
     destination = Path(out).expanduser().resolve()
     _check_destination(destination)
-    planned = plan([sources] if isinstance(sources, str | PathLike) else list(sources))
+    named = list(sources) if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
+    planned = plan(_local_paths(named, destination.parent, mirror))
     settings = {"language": "en", "mentions": "all", **planned.settings}
     settings["mentions"] = mentions or settings["mentions"]
-    work, count = destination.with_name(f".{destination.name}.building"), job_count(jobs)
     small = sum(shard.size for shard in planned.shards) < SMALL
-    try:
-        work.mkdir(parents=True, exist_ok=True)
-        with FileLock(work / "lock", timeout=0):
-            for leftover in ("scratch", "kb"):
-                shutil.rmtree(work / leftover, ignore_errors=True)
-            (work / "scratch").mkdir()
-            config = {
-                "memory_limit": memory or DEFAULT_MEMORY,
-                "temp_directory": str(work / "scratch" / "spill"),
-            }
-            with (
-                duckdb.connect(config={**config, "threads": count}) as db,
-                workers(1 if small else count) as pool,
-            ):
-                db.execute("SET enable_progress_bar = false")
-                kept = None if languages is None else list(languages)
-                _run(Build(work / "kb", work, db, pool, settings, models), planned, kept)
-            publish(work / "kb", destination)
-    except Timeout:
-        raise KnowledgeBaseError(f"Another build is writing {destination}. Wait for it to end.") from None
-    except InputError:
-        shutil.rmtree(work, ignore_errors=True)
-        raise
-    except (OSError, duckdb.IOException) as error:
-        raise KnowledgeBaseError(
-            f"Cannot write {destination}: {error}. Check the free space and rights."
-        ) from error
-    shutil.rmtree(work, ignore_errors=True)
+    with workspace(destination, resumable=not small) as work:
+        with database(work, limit, count) as db, workers(count, threads=small, cluster=cluster) as pool:
+            _run(Build(work / "kb", work, db, pool, settings, models), planned, kept)
+        _check_destination(destination)
+        publish(work / "kb", destination)
     return KnowledgeBase(destination)

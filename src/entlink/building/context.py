@@ -5,16 +5,25 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from entlink.kb.base import KnowledgeBase
 from entlink.kb.writing import PartWriter
 from entlink.parallel import Workers
 
 BATCH_ROWS = 1 << 18
+
+
+def write_staged(table: pa.Table, path: Path) -> None:
+    """Write a file for ``Build.view``. It appears whole, since a cluster may run its writer twice at once."""
+    draft = path.with_name(f"{uuid4().hex}.draft")
+    pq.write_table(table, draft, use_dictionary=False, write_statistics=False)
+    draft.replace(path)
 
 
 @dataclass
@@ -47,8 +56,8 @@ class Build:
 
     def view(self, name: str, files: Iterable[Path], schema: pa.Schema) -> None:
         """Let SQL read Parquet files as one table."""
-        if paths := [str(file) for file in files]:
-            self.db.read_parquet(paths).create_view(name)
+        if paths := [str(file) for file in files if file.suffix != ".draft"]:
+            self.db.read_parquet(paths, hive_partitioning=False).create_view(name)
         else:
             self.db.from_arrow(schema.empty_table()).to_table(f"no_{name}")
             self.db.table(f"no_{name}").create_view(name)

@@ -23,7 +23,8 @@ SELECT r.key, r.row, r.source, r.id, r.name, r.target_key, r.page, r.url, r.popu
     -- A catalogue row that only adds names follows a redirect; any other row is an entity of its own.
     NOT wiki AND (r.name IS NULL OR coalesce(len(r.aliases), 0) + coalesce(len(r.labels), 0) > 0
         AND coalesce(r.description, r.url) IS NULL AND r.popularity IS NULL AND NOT r.has_text
-        AND coalesce(len(r.types), 0) = 0) AS overlay
+        AND coalesce(len(r.types), 0) = 0) AS overlay,
+    NOT wiki AND r.name IS NOT NULL AND coalesce(len(r.aliases), 0) > 0 AS has_aliases
 FROM records r LEFT JOIN (
     SELECT source, page, max(qid) AS qid, bool_or(disambiguation) AS disambiguation,
         max(description) AS description
@@ -33,7 +34,7 @@ FROM records r LEFT JOIN (
 CREATE TABLE redirects AS
 SELECT key, arg_max(id, row) AS id, arg_max(target_key, row) AS target_key FROM (
     SELECT key, id, target_key, row FROM pages WHERE kind = {REDIRECT}
-    UNION ALL SELECT key, id, target_key, -1 FROM further_ids
+    UNION ALL SELECT key, id, target_key, row - (1::BIGINT << 62) FROM further_ids
 ) GROUP BY key;
 
 -- Every id that leads somewhere: to an entity, or to a disambiguation page.
@@ -48,8 +49,16 @@ SELECT d.key, r.root, r.is_entity FROM redirects d JOIN roots r ON r.key = d.tar
 ANTI JOIN roots known ON known.key = d.key
 """
 
+_OWN_ENTITIES = """
+-- A named row that found no entity to add its names to is one itself. Other languages' names for a
+-- disambiguation page are not.
+DELETE FROM roots WHERE NOT is_entity AND key IN (SELECT key FROM pages WHERE overlay AND has_aliases);
+INSERT INTO roots SELECT DISTINCT key, key, true FROM pages ANTI JOIN roots USING (key)
+WHERE overlay AND name IS NOT NULL
+"""
+
 _ENTITIES = f"""
-CREATE TABLE members AS
+CREATE VIEW members AS
 SELECT p.*, r.root FROM pages p JOIN roots r USING (key) WHERE r.is_entity AND p.kind = {ENTITY};
 
 CREATE TABLE counted AS
@@ -57,11 +66,11 @@ SELECT DISTINCT source FROM records
 WHERE page IS NOT NULL AND name IS NULL OR popularity IS NOT NULL OR aliases[1].count IS NOT NULL;
 
 CREATE TABLE edges AS
-SELECT DISTINCT l.key AS origin, t.root AS target
-FROM links l JOIN roots t ON t.key = l.target
-WHERE t.is_entity AND l.key <> t.root AND l.key NOT IN (SELECT key FROM roots WHERE NOT is_entity);
+SELECT DISTINCT o.root AS origin, t.root AS target
+FROM links l JOIN roots o USING (key) JOIN roots t ON t.key = l.target
+WHERE o.is_entity AND t.is_entity AND o.root <> t.root;
 
-CREATE TABLE merged AS
+CREATE VIEW merged AS
 SELECT root, arg_min(id, row) FILTER (key = root) AS id,
     arg_max(name, row) FILTER (key = root AND name <> id) AS name,
     arg_max(description, row) AS description, arg_max(url, row) AS url, arg_max(qid, row) AS qid,
@@ -163,10 +172,7 @@ def merge_records(build: Build, url_source: int | None) -> None:
     build.db.execute("SET VARIABLE url_source = ?", [-1 if url_source is None else url_source])
     build.db.execute(_PAGES)
     _follow_redirects(build)
-    build.db.execute(
-        """INSERT INTO roots SELECT DISTINCT key, key, true FROM pages ANTI JOIN roots USING (key)
-        WHERE overlay AND name IS NOT NULL"""
-    )
+    build.db.execute(_OWN_ENTITIES)
     _refuse_conflicts(build)
     _follow_redirects(build)
     build.db.execute(_ENTITIES)
@@ -197,9 +203,11 @@ def build_entities(build: Build) -> None:
 def build_graph(build: Build) -> None:
     count = build.one("SELECT count(*) FROM entities")
     build.db.execute(
-        """CREATE TABLE graph AS SELECT DISTINCT a.entity AS origin, b.entity AS target
-        FROM edges JOIN ids a ON a.key = origin JOIN ids b ON b.key = edges.target WHERE a.entity <> b.entity"""
+        """CREATE TABLE graph AS SELECT a.entity AS origin, b.entity AS target
+        FROM edges JOIN entities a ON a.root = origin JOIN entities b ON b.root = target;
+        DROP TABLE edges"""
     )
     with write_part(build.folder, "graph") as out:
         build.write_rows(out, "out", "SELECT origin, target FROM graph ORDER BY ALL", count)
         build.write_rows(out, "in", "SELECT target, origin FROM graph ORDER BY ALL", count)
+    build.db.execute("DROP TABLE graph")

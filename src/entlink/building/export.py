@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from entlink.building.concepts import count_tables
 from entlink.building.context import BATCH_ROWS
 from entlink.errors import InputError
 from entlink.kb import layout
@@ -73,7 +74,7 @@ def export(kb: KnowledgeBase, folder: str | PathLike[str]) -> None:
     settings, mixed = dict(kb.settings), not kb.entities.public.all()
     if mixed:
         settings.pop("url", None)
-    tables: dict[str, Iterable[tuple[Any, ...]]] = {"names": _name_rows(kb)}
+    tables: dict[str, Iterable[tuple[Any, ...]]] = {"names": _name_rows(kb), **count_tables(kb)}
     rows = (_row(kb, number, mixed) for number in track(range(len(kb)), "Writing entities", len(kb)))
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -1,12 +1,13 @@
 """The name index: every form of every alias, with its senses ranked."""
 
+import shutil
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from entlink.building.context import Build
+from entlink.building.context import Build, write_staged
 from entlink.building.variants import FORM, MAX_FORMS, derive_forms
 from entlink.errors import InputError
 from entlink.kb import layout
@@ -77,7 +78,7 @@ def _write_aliases(build: Build, out: PartWriter, marks: np.ndarray, folder: Pat
     batches = build.batches("FROM aliases ORDER BY entity, lang, count DESC, routes & 1 DESC, text")
     for number, batch in enumerate(batches):
         forms = _forms(batch, traits, out.settings["languages"], marks)
-        pq.write_table(forms, folder / f"{number}.parquet", use_dictionary=False, write_statistics=False)
+        write_staged(forms, folder / f"{number}.parquet")
         own = batch.filter(batch["routes"].to_numpy() != layout.LISTED)
         out.add_strings("alias", own["text"])
         out.add_strings("alias.language", own["lang"])
@@ -87,29 +88,37 @@ def _write_aliases(build: Build, out: PartWriter, marks: np.ndarray, folder: Pat
     out.add("alias.starts", np.cumsum(sizes))
 
 
+def _whole_names(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """The same rows, cut only between names."""
+    held: list[pa.RecordBatch] = []
+    for batch in batches:
+        keys = batch["key"].to_numpy()
+        if last := int(np.searchsorted(keys, keys[-1])):
+            yield pa.Table.from_batches([*held, batch[:last]])
+            held = []
+        held.append(batch[last:])
+    if held:
+        yield pa.Table.from_batches(held)
+
+
 def _write_senses(build: Build, out: PartWriter) -> np.ndarray:
     """Store each name's best senses. Returns the names' keys."""
-    keys, starts, linked = [], [], []
-    last_key, last_rank, written = 0, 0, 0  # a name's senses can straddle two batches
-    out.add("senses", np.zeros(0, layout.SENSE))
-    for batch in build.batches(_SENSES):
-        key, places = batch["key"].to_numpy(), np.arange(len(batch))
-        opens = key != np.concatenate([np.array([last_key], np.uint64), key[:-1]])
-        ranks = places - np.maximum.accumulate(np.where(opens, places, -last_rank - 1))
-        kept = ranks < MAX_SENSES
-        senses = np.empty(int(kept.sum()), layout.SENSE)
+    keys, written = [], 0
+    for rows in _whole_names(build.batches(_SENSES)):
+        key, places = rows["key"].to_numpy(), np.arange(len(rows))
+        opens = np.append(True, key[1:] != key[:-1])
+        kept = places - np.maximum.accumulate(places * opens) < MAX_SENSES
+        senses, starts = np.empty(int(kept.sum()), layout.SENSE), np.flatnonzero(opens[kept])
         for field in layout.SENSE.names or ():
-            senses[field] = batch[field].to_numpy()[kept]
+            senses[field] = rows[field].to_numpy()[kept]
         out.add("senses", senses)
+        out.add("starts", (written + starts).astype(np.uint32))
+        out.add("linked", np.add.reduceat(rows["linked"].to_numpy()[kept], starts))
         keys.append(key[opens])
-        starts.append(written + np.flatnonzero(opens[kept]))
-        linked.append(batch["linked"].to_numpy()[kept])
-        last_key, last_rank, written = int(key[-1]), int(ranks[-1]), written + len(senses)
+        written += len(senses)
     if not written:
         raise InputError("No name in the sources has a letter or a digit in it, so nothing could be linked.")
-    bounds = np.concatenate([*starts, [written]])
-    out.add("starts", bounds.astype(np.uint32))
-    out.add("linked", np.add.reduceat(np.concatenate(linked), bounds[:-1]))
+    out.add("starts", np.array([written], np.uint32))
     return np.concatenate(keys)
 
 
@@ -120,5 +129,6 @@ def build_names(build: Build) -> None:
         others = [lang for (lang,) in build.db.execute(by_use).fetchall()]
         out.settings["languages"] = [build.settings["language"], *others]
         _write_aliases(build, out, marks, folder)
-        build.db.read_parquet(sorted(map(str, folder.iterdir()))).create_view("forms")
+        build.view("forms", sorted(folder.iterdir()), pa.schema([]))
         out.add_index("names", make_index(_write_senses(build, out), marks))
+    shutil.rmtree(folder)

@@ -4,15 +4,18 @@ import hashlib
 import shutil
 from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from entlink.building.context import Build
+from entlink.building.context import Build, write_staged
+from entlink.errors import InputError
 from entlink.kb.store import FORMAT
-from entlink.progress import step
+from entlink.progress import say, step
+from entlink.sources.dump import PagesShard
 from entlink.sources.records import ENTITY, SCHEMAS, Shard
 from entlink.text.identifiers import id_keys
 
@@ -46,10 +49,11 @@ def _split_records(records: pa.RecordBatch, first_row: int) -> dict[str, pa.Tabl
     has_text = pc.and_(pc.greater(pc.binary_length(records["text"]), 0), pc.equal(records["kind"], ENTITY))
     bounds = np.searchsorted(owners[in_prose], np.arange(len(records) + 1)).astype(np.int32)
     prose = {"targets": targets, "starts": starts, "ends": links.field("end").fill_null(-1).to_numpy()}
-    further = pc.list_flatten(records["redirects"])
+    further, rows = pc.list_flatten(records["redirects"]), first_row + np.arange(len(records), dtype=np.int64)
+    claimants = pc.list_parent_indices(records["redirects"]).to_numpy()
     added = {
         "key": keys,
-        "row": first_row + np.arange(len(records), dtype=np.int64),
+        "row": rows,
         "target_key": keys_of(records["target"]),
         "person": _people(records),
         "has_text": has_text.fill_null(False),
@@ -68,7 +72,8 @@ def _split_records(records: pa.RecordBatch, first_row: int) -> dict[str, pa.Tabl
             {
                 "key": keys_of(further),
                 "id": further,
-                "target_key": keys[pc.list_parent_indices(records["redirects"]).to_numpy()],
+                "target_key": keys[claimants],
+                "row": rows[claimants],
             }
         ),
     }
@@ -82,23 +87,42 @@ def _staged(name: str, batch: pa.RecordBatch, source: int, first_row: int) -> di
     }
 
 
-def _stage(folder: Path, job: tuple[int, Shard]) -> int:
-    """Write one shard's tables, unless an earlier run finished them. The folder's rename marks it done."""
+def _stage(folder: Path, job: tuple[int, Shard]) -> None:
+    """Write one shard's tables. Their folder's rename marks it done, and a cluster may run this twice at once."""
     number, shard = job
+    if not folder.is_dir():
+        raise _unshared(folder)
+    (draft := folder / f"{uuid4().hex}.draft").mkdir()
+    row = number << 32
+    for piece, (name, table) in enumerate(shard.read()):
+        for batch in table.combine_chunks().to_batches():
+            for staged, rows in _staged(name, batch, shard.source, row).items():
+                if len(rows):
+                    write_staged(rows, draft / f"{staged}-{piece:06d}-{row:x}.parquet")
+            row += len(batch)
     done = folder / _name(number, shard)
-    if not done.exists():
-        shutil.rmtree(draft := done.with_suffix(".draft"), ignore_errors=True)
-        draft.mkdir(parents=True)
-        row = number << 32
-        for piece, (name, table) in enumerate(shard.read()):
-            for batch in table.combine_chunks().to_batches():
-                for staged, rows in _staged(name, batch, shard.source, row).items():
-                    if len(rows):
-                        path = draft / f"{staged}-{piece:06d}-{row:x}.parquet"
-                        pq.write_table(rows, path, use_dictionary=False, write_statistics=False)
-                row += len(batch)
+    try:
         draft.rename(done)
-    return shard.size
+    except OSError:
+        if not done.exists():
+            raise
+
+
+def _unshared(folder: Path) -> InputError:
+    return InputError(
+        f"A worker cannot see {folder.parent}. Put the sources and the output on storage that every worker "
+        "mounts at the same path."
+    )
+
+
+def _is_whole(done: Path) -> bool:
+    """A power cut can leave a finished shard's files unwritten."""
+    try:
+        for file in done.iterdir():
+            pq.read_metadata(file)
+    except (OSError, pa.ArrowInvalid):
+        return False
+    return True
 
 
 def _name(number: int, shard: Shard) -> str:
@@ -109,12 +133,20 @@ def _name(number: int, shard: Shard) -> str:
 def stage_sources(build: Build, shards: list[Shard]) -> None:
     """Read every shard, and make a view in ``build.db`` of each table."""
     (folder := build.work / "shards").mkdir(exist_ok=True)
-    wanted = {_name(*job) for job in enumerate(shards)}
-    for stale in [path for path in folder.iterdir() if path.name not in wanted]:
+    jobs = {folder / _name(*job): job for job in enumerate(shards)}
+    for stale in [path for path in folder.iterdir() if path not in jobs or not _is_whole(path)]:
         shutil.rmtree(stale)
-    with step("Reading the sources", sum(shard.size for shard in shards)) as advance:
-        for size in build.workers.map(partial(_stage, folder), enumerate(shards)):
-            advance(size)
+    waiting = [done for done in jobs if not done.exists()]
+    if len(waiting) < len(jobs):
+        say(f"Resuming: {len(jobs) - len(waiting):,} of {len(jobs):,} shards are already read")
+    # Whole files go first: they take longest, and a catalogue's mistake should not wait behind a dump.
+    waiting.sort(key=lambda done: isinstance(jobs[done][1], PagesShard))
+    with step("Reading the sources", sum(jobs[done][1].size for done in waiting)) as advance:
+        results = build.workers.map(partial(_stage, folder), map(jobs.__getitem__, waiting))
+        for done, _ in zip(waiting, results, strict=True):
+            if not done.exists():
+                raise _unshared(folder)
+            advance(jobs[done][1].size)
     for name, schema in SCHEMAS.items():
         for staged, empty in _staged(name, pa.RecordBatch.from_pylist([], schema), 0, 0).items():
             build.view(staged, build.files(staged), empty.schema)

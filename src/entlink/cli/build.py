@@ -34,7 +34,8 @@ def build(
         Option(metavar="CODES", help="Other languages whose names to keep, such as de,fr,zh."),
     ] = None,
     memory: Annotated[
-        str | None, Option(metavar="SIZE", help="Spill to disk beyond this much memory, such as 8GB.")
+        str | None,
+        Option(metavar="SIZE", help="For counting and merging, which spill beyond it. Default: 2GB."),
     ] = None,
     cluster: options.ClusterOption = None,
     mirror: Annotated[str | None, Option(metavar="URL", help="Download dumps from this mirror.")] = None,

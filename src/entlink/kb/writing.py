@@ -2,7 +2,7 @@
 
 import json
 import os
-import shutil
+import re
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -21,6 +21,8 @@ from entlink.text.phrases import PhraseIndex
 
 ALIGNMENT = 64
 SUFFIX = ".part"
+WORK = ".building"  # the folder of a build under way
+_PART = re.compile(r".+-[0-9a-f]{10,24}\.part")
 
 
 class PartWriter:
@@ -76,23 +78,40 @@ class PartWriter:
 
 
 def _commit(folder: Path, manifest: dict[str, Any]) -> None:
-    """Replace the manifest, then delete the parts that only the old one named."""
+    """Replace the manifest, then delete the parts that it does not name."""
     with (draft := folder / f"{MANIFEST}.new").open("w", encoding="utf-8") as file:
-        json.dump(manifest, file, ensure_ascii=False)
+        file.write(json.dumps(manifest))
         file.flush()
         os.fsync(file.fileno())
-    old = {entry["file"] for entry in _old_parts(folder)}
     draft.replace(folder / MANIFEST)
-    for name in old - {entry["file"] for entry in manifest["parts"].values()}:
-        with suppress(OSError):  # Windows keeps a file that a reader has mapped
-            (folder / Path(name).name).unlink()
+    named = {entry["file"] for entry in manifest["parts"].values()}
+    for path in list(folder.iterdir()):
+        if _PART.fullmatch(path.name) and path.name not in named:
+            with suppress(OSError):  # Windows keeps a file that a reader has mapped
+                path.unlink()
 
 
-def _old_parts(folder: Path) -> list[dict[str, Any]]:
+def _lasting_parts(folder: Path) -> dict[str, Any]:
+    """The parts that a rebuild keeps: trained ones that hold no entity numbers."""
     try:
-        return list(read_manifest(folder)["parts"].values())
-    except (KnowledgeBaseError, KeyError):
-        return []
+        parts = read_manifest(folder)["parts"].items()
+        return {
+            name: entry
+            for name, entry in parts
+            if entry["settings"].get("lasting") and (folder / entry["file"]).stat().st_size == entry["size"]
+        }
+    except (KnowledgeBaseError, OSError, LookupError, TypeError, AttributeError):
+        return {}
+
+
+def is_replaceable(folder: Path) -> bool:
+    """Whether ``publish`` may write here: a knowledge base, or nothing but what a killed build leaves."""
+    if not folder.exists() or (folder / MANIFEST).is_file():
+        return True
+    own = (".lock", WORK, f"{MANIFEST}.new", "lost+found", ".DS_Store")
+    return folder.is_dir() and all(
+        path.name in own or _PART.fullmatch(path.name) for path in folder.iterdir()
+    )
 
 
 def create(folder: Path, facts: dict[str, Any]) -> None:
@@ -128,14 +147,12 @@ def _move(file: Path, folder: Path) -> None:
 
 def publish(draft: Path, folder: Path) -> None:
     """Put the finished knowledge base ``draft`` at ``folder``, in place of any that is there."""
-    if not (folder / MANIFEST).exists():
-        if folder.exists():
-            folder.rmdir()
+    if not folder.exists():
         draft.rename(folder)
         return
     manifest = read_manifest(draft)
     with FileLock(folder / ".lock"):
         for entry in manifest["parts"].values():
             _move(draft / entry["file"], folder)
+        manifest["parts"] = _lasting_parts(folder) | manifest["parts"]
         _commit(folder, manifest)
-    shutil.rmtree(draft)

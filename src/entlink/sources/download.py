@@ -16,21 +16,17 @@ from rich.filesize import decimal
 from entlink import progress
 from entlink.errors import InputError
 from entlink.files import AnyPath
+from entlink.sources.dump_files import is_wiki_name
 from entlink.sources.mirror import CONNECTIONS, DownloadError, Mirror, RemoteFile, partial_path, size_of
 
 DEFAULT_MIRROR = "https://dumps.wikimedia.org"
 EXPORTS = "other/mediawiki_content_current"
-_WIKI = re.compile(r"[a-z][a-z0-9_-]{1,30}wik(i|tionary|ibooks|inews|iquote|isource|iversity|ivoyage)")
 _FILE = re.compile(r"[a-z0-9][\w.-]{0,200}", re.ASCII)  # names from a mirror never lead out of the folder
 _PAGE_JOBS = ("articlesmultistreamdump", "articlesdump")
 _TABLE_JOBS = {"pagepropstable", "langlinkstable", "namespaces"}
 _TABLES = ("-page_props.sql.gz", "-langlinks.sql.gz", "-siteinfo-namespaces.json.gz")
 _MONTHS = 12
-
-
-def is_wiki_name(text: str) -> bool:
-    """Whether the text is spelt like a wiki's name: ``enwiki``, ``zh_yuewiki``, ``dewikivoyage``."""
-    return _WIKI.fullmatch(text) is not None
+BUILD_ROOM = 2  # a build writes at least this many times the dump's size beside it
 
 
 def fetch(wiki: str, folder: AnyPath, mirror: str | None = None) -> list[Path]:
@@ -59,14 +55,14 @@ def fetch(wiki: str, folder: AnyPath, mirror: str | None = None) -> list[Path]:
 def _download(server: Mirror, files: list[RemoteFile], folder: Path) -> None:
     missing = [file for file in files if size_of(folder / file.name) != file.size]
     needed = sum(max(0, file.size - size_of(partial_path(folder, file))) for file in missing)
-    free = shutil.disk_usage(folder).free
-    if needed > free:
-        raise DownloadError(
-            f"The download needs {decimal(needed)} more, and {folder} has {decimal(free)} free. "
-            "Make room, or use a folder on another disk."
-        )
     if not missing:
         return
+    building, free = BUILD_ROOM * sum(file.size for file in files), shutil.disk_usage(folder).free
+    if needed + building > free:
+        raise DownloadError(
+            f"The download needs {decimal(needed)} more and the build at least {decimal(building)}, but "
+            f"{folder} has {decimal(free)} free. Make room, or put the output on another disk."
+        )
     with (
         progress.step(f"Downloading {decimal(needed)}", needed) as advance,
         ThreadPoolExecutor(CONNECTIONS) as pool,

@@ -17,6 +17,7 @@ _ROLES = {
     ),
 }
 _WIKI = re.compile(r"([a-z0-9_]*?wik[a-z]+)[-.]")
+_WIKI_NAME = re.compile(r"[a-z][a-z0-9_-]{1,30}wik(i|tionary|ibooks|inews|iquote|isource|iversity|ivoyage)")
 _DATE = re.compile(r"-(\d{8}|\d{4}-\d\d-\d\d|latest)-")
 _EDITION = re.compile(
     r"-(?:(pages-articles-multistream|pages-articles|pages-meta-current)(\d*)|p\d+p\d+)\.xml"
@@ -32,6 +33,11 @@ class DumpFile:
     wiki: str  # empty where the name does not say
     date: str
     edition: tuple[int, bool] | None  # the same for all parts of one copy of the pages; greater is better
+
+
+def is_wiki_name(text: str) -> bool:
+    """Whether the text is spelt like a wiki's name: ``enwiki``, ``zh_yuewiki``, ``dewikivoyage``."""
+    return _WIKI_NAME.fullmatch(text) is not None
 
 
 def dump_file(path: Path) -> DumpFile | None:
