@@ -300,5 +300,6 @@ def _seeds(x: sp.csr_array, topics: int, rng: np.random.Generator) -> sp.csr_arr
     if n > topics:
         distances = np.sqrt(np.maximum(1 - (unit @ unit.T).toarray()[np.triu_indices(n, 1)], 0))
         group = fcluster(ward(distances), topics, "maxclust") - 1
-    members = sp.csr_array((np.ones(n, np.float32), (group, np.arange(n))), (topics, n))
+    weights = np.minimum(n / topics / np.bincount(group)[group], 1)  # a large group would swallow the rest
+    members = sp.csr_array((weights.astype(np.float32), (group, np.arange(n))), (topics, n))
     return nonnegative((members @ sample).T, "The counts")
