@@ -5,7 +5,7 @@ so that one routine updates either factor given the other.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -14,12 +14,12 @@ import scipy.sparse as sp
 from numba import njit
 
 from entlink.errors import InputError
+from entlink.models import subspace
 from entlink.models.hoyer import with_sparseness
 from entlink.models.matrices import nonnegative
 
 Solver = Literal["hals", "multiplicative"]
 RANKS = (4, 8, 16, 32, 64, 128)
-_BLOCK = 8192  # rows whose products are summed in float32 before they join a float64 total
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,14 @@ def factorize(
     return Factors(w, h.T, [math.sqrt(max(loss, 0)) for loss in losses], held_out)
 
 
+def fold_in(x: Any, h: np.ndarray) -> np.ndarray:
+    """The rows of W that best fit further rows of X, with H as it is."""
+    x, columns = nonnegative(x, "The matrix to fold in"), np.ascontiguousarray(h.T, np.float32)
+    w, gram = np.zeros((x.shape[0], len(h)), np.float32), subspace.gram(columns).astype(np.float32)
+    _coordinate_descent(x.indptr, x.indices, x.data, columns, gram, w)
+    return w
+
+
 def held_out_errors(
     x: Any, ranks: Sequence[int] = RANKS, *, share: float = 0.1, iterations: int = 6, seed: int = 0
 ) -> dict[int, float]:
@@ -128,7 +136,7 @@ class _Factor:
         self.set(values if level is None else with_sparseness(values, level, unit=unit))
 
     def set(self, values: np.ndarray) -> None:
-        self.values, self.gram = values, _gram(values)
+        self.values, self.gram = values, subspace.gram(values)
 
     def update(self, other: "_Factor", solver: Solver) -> float:
         gram = other.gram.astype(np.float32)
@@ -153,7 +161,7 @@ class _Factor:
         gradient /= np.maximum(np.diag(other.gram), 1e-30).astype(np.float32)
         for _ in range(12):
             trial = with_sparseness(self.values - self.step * gradient, level, unit=self.unit)
-            after = float(np.vdot(_gram(trial), other.gram)) - 2 * _inner(target, trial)
+            after = float(np.vdot(subspace.gram(trial), other.gram)) - 2 * _inner(target, trial)
             if after <= before:
                 self.set(trial)
                 self.step *= 1.2
@@ -197,42 +205,33 @@ class _Fit:
 
 
 def _start(x: sp.csr_array, transposed: sp.csr_array, rank: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """The larger one-signed half of each leading singular vector, from a short subspace iteration."""
-    rng = np.random.default_rng(seed)
-    h = rng.random((x.shape[1], rank), np.float32) - np.float32(0.5)
-    for _ in range(3):
-        h = transposed @ (x @ h)
-        h /= np.abs(h).max() or 1
-        values, vectors = np.linalg.eigh(_gram(h))
-        h = h @ (vectors / np.sqrt(np.maximum(values, 1e-6 * values[-1] + 1e-30))).astype(np.float32)
+    """The larger one-signed half of each leading singular vector."""
+    h = subspace.leading_vectors(x, transposed, rank, seed)
     h *= np.where(np.einsum("ij,ij->j", h, np.abs(h)) < 0, -1, 1).astype(np.float32)
     np.maximum(h, 0, out=h)
     h /= np.maximum(np.sqrt(np.einsum("ij,ij->j", h, h)), 1e-15)
     w = x @ h
-    gram = _gram(w)
-    w *= np.float32(np.trace(gram) / (np.vdot(gram, _gram(h)) or 1))  # the best common scale
+    gram = subspace.gram(w)
+    w *= np.float32(np.trace(gram) / (np.vdot(gram, subspace.gram(h)) or 1))  # the best common scale
     return w, h
 
 
-def _most_useful(products: np.ndarray, count: int) -> list[int]:
+def _most_useful(products: np.ndarray, count: int) -> np.ndarray:
     """Given the components' inner products, drop in turn the one that the rest best make up for."""
-    kept = list(range(len(products)))
-    products = products + np.eye(len(kept)) * (1e-9 * products.max() + 1e-30)
-    while len(kept) > count:
-        del kept[int(np.diag(np.linalg.inv(products[np.ix_(kept, kept)])).argmax())]
-    return kept
-
-
-def _blocks(a: np.ndarray) -> Iterator[np.ndarray]:
-    return (a[start : start + _BLOCK] for start in range(0, len(a), _BLOCK))
-
-
-def _gram(a: np.ndarray) -> np.ndarray:
-    return sum((block.T @ block for block in _blocks(a)), np.zeros((a.shape[1], a.shape[1])))
+    inverse = np.linalg.inv(products + np.eye(len(products)) * (1e-9 * products.max() + 1e-30))
+    kept = np.ones(len(products), bool)
+    for _ in range(len(products) - count):
+        worst = int(np.where(kept, np.diag(inverse), -np.inf).argmax())
+        kept[worst] = False
+        inverse -= np.outer(inverse[worst], inverse[worst] / inverse[worst, worst])
+    return np.flatnonzero(kept)
 
 
 def _inner(a: np.ndarray, b: np.ndarray) -> float:
-    return sum(float((p * q).sum(dtype=np.float64)) for p, q in zip(_blocks(a), _blocks(b), strict=True))
+    return sum(
+        float((p * q).sum(dtype=np.float64))
+        for p, q in zip(subspace.blocks(a), subspace.blocks(b), strict=True)
+    )
 
 
 def _squares(a: np.ndarray) -> float:
