@@ -5,10 +5,14 @@ import numpy as np
 from entlink.kb.store import Rows
 
 
+def ranges(firsts: np.ndarray, ends: np.ndarray) -> Rows:
+    """Row r holds the numbers from ``firsts[r]`` up to ``ends[r]``."""
+    starts = np.append(0, np.cumsum(sizes := ends - firsts))
+    return Rows(starts, np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], sizes))
+
+
 def heads(rows: Rows, numbers: np.ndarray, most: int) -> Rows:
     """These rows, each cut to its first ``most`` values."""
-    sizes = np.minimum(rows.starts[numbers + 1] - rows.starts[numbers], most)
-    starts = np.append(0, np.cumsum(sizes))
-    return Rows(
-        starts, rows.values[np.arange(starts[-1]) + np.repeat(rows.starts[numbers] - starts[:-1], sizes)]
-    )
+    firsts = rows.starts[numbers]
+    starts, places = ranges(firsts, np.minimum(rows.starts[numbers + 1], firsts + most))
+    return Rows(starts, rows.values[places])
