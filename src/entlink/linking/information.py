@@ -1,0 +1,145 @@
+"""The method of Xiao et al.: prune the n-grams by logistic regression, then choose by mutual information.
+
+MI(t, c) = H(t) + H(c) − H(t, c), over pages. A word occurs in a page whose profile holds it, and an entity
+in its own page and in those that link to it.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from entlink.kb import KnowledgeBase, layout
+from entlink.kb.store import Rows
+from entlink.linking.batch import Batch, Method
+from entlink.linking.prior import prior
+from entlink.models.network import sigmoid
+
+MAX_TOKENS = 4
+PAGES = 48  # about how many of the pages that link to an entity are read
+COUNTED = 1 << 24  # profile entries from which words' page counts are estimated
+MIN_PRIOR = 0.02  # below which a candidate is not a sense of the n-gram
+
+#: The regression's weights for ``term_features``, then its intercept (see benchmarks/pruning.py).
+PRUNING = np.array([1, 0.3, 0.5, 0], np.float32)
+
+
+def term_features(batch: Batch) -> np.ndarray:
+    """For each spot: the log of its link probability, its IDF, and the log of its frequency in its segment."""
+    spots, words = batch.spots, batch.text.traits[:, layout.WEIGHT]
+    names = np.where(spots["name"] >= 0, spots["name"], spots["variant"])
+    usage = batch.kb.part("usage")["names"][names]
+    linked, occurs = usage[:, layout.LINKED], usage[:, layout.OCCURS]
+    probability = (linked + 0.3) / (np.maximum(linked, occurs) + 1)
+    # The rarest word bounds a phrase's frequency, and is known also where the sources have no prose.
+    tokens = np.minimum(spots["first"][:, None] + np.arange(MAX_TOKENS), spots["end"][:, None] - 1)
+    _, same, counts = np.unique(spots["segment"].astype(np.int64) << 32 | names + 1, False, True, True)
+    return np.column_stack([np.log(probability), words[tokens].max(1), np.log(counts[same])]).astype(
+        np.float32
+    )
+
+
+def is_term(batch: Batch) -> np.ndarray:
+    """Which spots are known names of up to four tokens."""
+    spots = batch.spots
+    return (np.maximum(spots["name"], spots["variant"]) >= 0) & (spots["end"] - spots["first"] <= MAX_TOKENS)
+
+
+def prune(batch: Batch) -> np.ndarray:
+    """Each spot's probability of being a mention."""
+    return sigmoid((term_features(batch) * PRUNING[:-1]).sum(1) + PRUNING[-1]) * is_term(batch)
+
+
+def _page_counts(kb: KnowledgeBase) -> np.ndarray:
+    """In how many pages each word occurs."""
+    values = kb.profiles.values
+    counts = np.bincount(values[:COUNTED] >> layout.WEIGHT_BITS, minlength=len(kb.words))
+    return (counts * max(1, len(values) / COUNTED)).astype(np.float32)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def mutual_information(both: float, left: float, right: float, total: float) -> float:
+    """Of two events, from their counts among ``total``; 0 unless they meet more often than by chance."""
+    if both * total <= left * right:
+        return 0.0
+    result = math.log(total)
+    for count in (both, left - both, right - both, total - left - right + both):
+        result += count / total * math.log(count) if count > 0 else 0.0
+    for count in (left, total - left, right, total - right):
+        result -= count / total * math.log(count) if count > 0 else 0.0
+    return result
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _totals(
+    profiles: Rows,
+    inlinks: Rows,
+    page_counts: np.ndarray,
+    context: Rows,
+    weights: np.ndarray,
+    segments: np.ndarray,
+    entities: np.ndarray,
+    places: np.ndarray,
+    together: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """``places`` holds where each word last stood in ``context``; ``together`` is zero between entities."""
+    total, current = float(len(inlinks.starts)), -1
+    for row in range(len(out)):
+        first, end = context.starts[segments[row]], context.starts[segments[row] + 1]
+        if segments[row] != current:
+            current = segments[row]
+            for token in range(first, end):
+                places[context.values[token]] = token + 1
+        start, stop = inlinks.starts[entities[row]], inlinks.starts[entities[row] + 1]
+        stride = (stop - start) // PAGES + 1
+        for at in range(start - stride, stop, stride):
+            page = entities[row] if at < start else inlinks.values[at]
+            for entry in range(profiles.starts[page], profiles.starts[page + 1]):
+                place = places[profiles.values[entry] >> layout.WEIGHT_BITS]
+                if first < place <= end:
+                    together[place - 1] += 1 if at < start else min(stride, stop - at)
+        for token in range(first, end):
+            if together[token]:
+                pages = max(float(page_counts[context.values[token]]), 1.0)
+                both, together[token] = min(float(together[token]), pages), 0
+                out[row] += weights[token] * mutual_information(both, pages, stop - start + 1.0, total)
+
+
+def context_information(batch: Batch, segments: np.ndarray, entities: np.ndarray) -> np.ndarray:
+    """For each entity, Σ IDF(t) · MI(t, entity) over the distinct words t of its segment."""
+    kb, text = batch.kb, batch.text
+    context, weights = Rows(text.segments, text.stems), np.ascontiguousarray(text.traits[:, layout.WEIGHT])
+    places, together = np.zeros(len(kb.words) + 1, np.int32), np.zeros(len(weights), np.int32)
+    segments, entities, out = segments.astype(np.int32), entities.astype(np.int32), np.zeros(len(entities))
+    _totals(
+        kb.profiles,
+        kb.inlinks,
+        kb.memo(_page_counts),
+        context,
+        weights,
+        segments,
+        entities,
+        places,
+        together,
+        out,
+    )
+    return out
+
+
+def _rank(batch: Batch) -> np.ndarray:
+    """Each candidate's share of its spot's information. Where there is none, the prior decides."""
+    rows, priors = batch.candidates, prior(batch)
+    best = np.zeros(len(batch.spots), np.float32)
+    np.maximum.at(best, rows["spot"], priors)
+    senses = (priors >= MIN_PRIOR * best[rows["spot"]]).nonzero()[0]
+    totals = 1e-9 * priors.astype(np.float64)
+    totals[senses] += context_information(
+        batch, batch.spots["segment"][rows["spot"][senses]], rows["entity"][senses]
+    )
+    known = np.bincount(rows["spot"], priors) / np.maximum(np.bincount(rows["spot"], totals), 1e-30)
+    batch.shares = {"information": (chances := (totals * known[rows["spot"]]).astype(np.float32))}
+    return chances
+
+
+MI = Method(_rank, threshold=0.2)
