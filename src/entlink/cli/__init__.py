@@ -3,6 +3,7 @@
 Every module is imported at start-up, so each keeps its heavy imports inside its functions.
 """
 
+import gc
 import io
 import os
 import pkgutil
@@ -107,7 +108,9 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(100_000)  # imports and results make many objects, and hardly any cycles
     status = run(sys.argv[1:])
+    gc.freeze()  # or Python would search them all for cycles as it exits
     try:
         sys.stdout.flush()
     except OSError:  # or Python would complain of the same failure again as it exits

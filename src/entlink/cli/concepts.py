@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Typer
+from typer import Option, Typer
 
 import entlink
 from entlink.cli import documents, options
@@ -22,6 +22,9 @@ def concepts(
     paths: options.InputOption = None,
     output: options.OutputOption = None,
     kb: options.KbOption = None,
+    method: Annotated[
+        Literal["context", "walk"], Option(help="How the terms settle each other's senses.")
+    ] = "context",
     lines: options.LinesOption = False,
     column: options.ColumnOption = "text",
     kind: options.FromOption = None,
@@ -40,9 +43,10 @@ def concepts(
 
     inputs = documents.inputs_of(text, paths, kind, lines, column)
     output, format = documents.output_of(inputs, output, format, kb)
-    annotate = partial(_annotate, entlink.load(kb))
+    annotate = partial(_annotate, entlink.load(kb), method)
     documents.stream(inputs, annotate, output, format, Layout("terms"), jobs, cluster, unbuffered)
 
 
-def _annotate(linker: "Linker", batch: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    return (found.to_dict() for found in linker.concepts_many([document["text"] for document in batch]))
+def _annotate(linker: "Linker", method: str, batch: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    texts = [document["text"] for document in batch]
+    return (found.to_dict() for found in linker.concepts_many(texts, method=method))

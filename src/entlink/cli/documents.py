@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,6 +74,24 @@ def describe(items: Iterable[dict[str, Any]], results: Iterable[Any]) -> None:
             fields["description"] = result.entity.description
 
 
+def _telling_of_compilation() -> AbstractContextManager[None]:
+    """Inside this block, the first kernel that is not in Numba's cache brings a line on stderr."""
+    from numba.core import event
+
+    class Listener(event.Listener):
+        told = False
+
+        def on_start(self, _: event.Event) -> None:
+            if not self.told:
+                progress.say("Compiling for this machine. This happens once, and takes some seconds.")
+            self.told = True
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())
+
+
 def stream(
     inputs: "Inputs",
     annotate: "Annotate",
@@ -90,11 +108,11 @@ def stream(
     from entlink.parallel import workers
 
     # A bad option fails here, not at line 1, and kernels compile once rather than in each worker.
-    list(annotate([{"text": "entlink", "mentions": []}]))
+    with _telling_of_compilation():
+        list(annotate([{"text": "entlink", "mentions": []}]))
     unbuffered = unbuffered or (inputs.paths == (STDIN,) and sys.stdin.isatty())
     activity, one, many = _WORDS[layout.result]
-    place = {"cluster": cluster} if cluster else {}
-    with workers(1 if jobs is None and not cluster else jobs, **place) as pool:
+    with workers(1 if jobs is None and not cluster else jobs, cluster=cluster) as pool:
         documents, results = annotate_files(
             inputs, annotate, path, format, layout, workers=pool, unbuffered=unbuffered, activity=activity
         )

@@ -98,5 +98,10 @@ def _parts(report: "Report", width: int) -> Iterator[Any]:
     counts = [(f"{cause.capitalize():32}", f"{count:5,}") for cause, count in report.errors.items()]
     yield table(("Errors, end to end", "Count"), counts, width)
     if report.examples:
-        examples = [(m.cause, m.document, m.context, m.expected, m.predicted) for m in report.examples]
+        examples = [(m.cause, _tail(m.document), m.context, m.expected, m.predicted) for m in report.examples]
         yield table(("Cause", "Document", "Text", "Gold", "Linked"), examples, width)
+
+
+def _tail(id: str) -> str:
+    """The end of a long id, which is where addresses differ."""
+    return id if len(id) <= 16 else f"…{id[-15:]}"
