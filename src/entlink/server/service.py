@@ -1,0 +1,94 @@
+"""A warm linker, the limits on what may be asked of it, and where each request's work runs."""
+
+from collections.abc import Callable, Sequence, Sized
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+
+from entlink.errors import InputError, KnowledgeBaseError
+from entlink.linker import Linker
+from entlink.methods import METHODS, NEURAL, method_named
+from entlink.results import Document
+from entlink.server.errors import Refusal
+from entlink.server.settings import MAX_EXPLAINED, MAX_SPANS, Settings
+
+T = TypeVar("T")
+Spans = Sequence[tuple[int, int]]
+
+SHORT = 1000  # bytes of a request that is answered sooner than a thread could be handed it
+LONG = 200_000  # bytes of a request that waits for the other long ones, which bounds the memory in use
+
+
+class Service:
+    """What every endpoint shares. Making one loads and compiles all that a request can need."""
+
+    def __init__(self, linker: Linker, settings: Settings) -> None:
+        self.linker, self.kb, self.settings = linker, linker.kb, settings
+        self._medium, self._long = CapacityLimiter(8), CapacityLimiter(1)
+        #: The best-known entities' names, as a sentence that any knowledge base can link.
+        self.sample = ", ".join(map(self.kb.entities.name, range(min(4, len(self.kb))))) + "."
+        #: Each method that this server offers, and its threshold.
+        self.methods: dict[str, float] = {}
+        self._warm()
+
+    def _warm(self) -> None:
+        text, default = f"{self.sample} Xylophonia 北京", self.linker.options.method
+        for name in dict.fromkeys([default, *METHODS]):
+            if name == default or name not in NEURAL or self.settings.neural:
+                try:
+                    self.linker.link(text, method=name, explain=True)
+                except KnowledgeBaseError:  # it was built without this method's model
+                    if name == default:
+                        raise
+                else:
+                    least = self.linker.options.min_score
+                    self.methods[name] = method_named(name).threshold if least is None else least
+        self.linker.link(text, [(0, 5), (len(text) - 13, len(text) - 3)], explain="candidates")
+        first, last = self.kb.entities.ids[0], self.kb.entities.ids[len(self.kb) - 1]
+        self.kb.senses(self.kb[first].name)
+        with suppress(KnowledgeBaseError):
+            self.linker.concepts(text)
+        with suppress(KnowledgeBaseError):
+            self.linker.expand(text)
+            self.kb.relatedness(first, last)
+
+    async def run(self, work: Callable[[], T], size: int) -> T:
+        """Do the work of a request of ``size`` bytes, so that no request waits for a much longer one."""
+        if size <= SHORT and NEURAL.isdisjoint(self.methods):
+            return work()
+        return await to_thread.run_sync(work, limiter=self._medium if size <= LONG else self._long)
+
+    def check_batch(self, items: Sized) -> None:
+        if len(items) > self.settings.max_batch:
+            raise Refusal(
+                413,
+                f"The batch has {len(items):,} items, and the limit is {self.settings.max_batch:,}. "
+                "Split it, or start the server with a higher --max-batch.",
+            )
+
+    def check_method(self, name: str | None) -> None:
+        if name is None or name in self.methods:
+            return
+        if name in NEURAL and not self.settings.neural:
+            raise InputError(f"The method {name!r} is not loaded. Start the server with --neural.")
+        raise InputError(f"This server has no method {name[:60]!r}. Choose from {', '.join(self.methods)}.")
+
+    def check_types(self) -> None:
+        """A filter by type would silently match nothing where no entity has one."""
+        if not len(self.kb.entities.types.vocabulary):
+            raise InputError("The knowledge base gives its entities no types. Ask without a type.")
+
+    def link(self, texts: list[str], spans: Sequence[Spans] | None = None, **options: Any) -> list[Document]:
+        """``link_many``, refusing what would cost far more than the request's size suggests."""
+        self.check_batch(texts)
+        self.check_method(options.get("method"))
+        given = [span for own in spans or () for span in own]
+        covered = sum(abs(end - start) for start, end in given if end <= self.settings.max_body)
+        if len(given) > MAX_SPANS or covered > self.settings.max_body:
+            limits = f"{MAX_SPANS:,} spans, of {self.settings.max_body:,} characters in all"
+            raise Refusal(413, f"A request may give {limits}. Split it.")
+        if options.get("explain") and max(sum(map(len, texts)), 10 * len(given)) > MAX_EXPLAINED:
+            limits = f"{MAX_EXPLAINED:,} characters or {MAX_EXPLAINED // 10:,} spans"
+            raise Refusal(413, f"Candidates are listed for at most {limits} at a time. Split the request.")
+        return list(self.linker.link_many(texts, spans, **options))
