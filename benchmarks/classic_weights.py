@@ -1,14 +1,13 @@
 """Fit the shipped constants of the classic linkers again, on the train sets with their spans given.
 
 LINDEN's weight is fitted by max-margin ranking, and those of eLDA and TagMe by accuracy. Each rule is then
-calibrated by logistic regression on its winners, over the sample and the starter, and gets its best threshold.
+calibrated by logistic regression on its winners, over the sample and the starter, and gets a threshold.
 """
 
-import argparse
 import json
-from pathlib import Path
 
 import numpy as np
+from measuring import parser_for
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
@@ -82,10 +81,10 @@ def fit(name, sets):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kb", required=True, help="built from wikipedia-sample and names-zh")
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser = parser_for(__doc__)
     args = parser.parse_args()
+    if not args.kb:
+        parser.error("name the knowledge base built from wikipedia-sample with --kb")
     news, tweets = (
         list(read_documents(args.data / "linking" / "train" / f"{name}.jsonl.gz", spans=True))
         for name in ("aida", "tweets")

@@ -6,7 +6,6 @@ over the passes made. Perplexity is by document completion: each model infers a 
 mixture from a random half of its words, and one function scores the other half.
 """
 
-import argparse
 import time
 from collections.abc import Iterator
 from itertools import islice, pairwise
@@ -15,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 from gensim.models import LdaModel
+from measuring import parser_for, print_header, print_row
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
 from threadpoolctl import threadpool_limits
@@ -86,12 +86,11 @@ def wall_seconds(train, topics, passes, jobs):
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser = parser_for(__doc__)
     parser.add_argument("--articles", type=int, default=2000)
     parser.add_argument("--passes", type=int, default=10)
     parser.add_argument("--topics", type=int, nargs="+", default=[20, 128])
-    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--second-core", action="store_true", help="time one thread against two instead")
     args = parser.parse_args()
 
     texts = [record["text"] for record in islice(full_articles(args.data), args.articles)]
@@ -104,22 +103,21 @@ def main() -> None:
     print(f"{train.shape[0]:,} articles, {train.sum():,} words, {train.shape[1]:,} distinct")
     ELDA(2).fit(np.eye(2))  # compile
 
-    print("| K | Model | CPU seconds a pass | Times eLDA's | Perplexity |\n|---|---|---|---|---|")
+    if args.second_core:
+        for topics in args.topics:
+            one, two = (
+                min(wall_seconds(train, topics, args.passes, jobs) for _ in range(2)) for jobs in (1, 2)
+            )
+            print(f"K = {topics}: {one:.2f} s a pass on one thread, {two:.2f} s on two: × {one / two:.2f}")
+        return
+    print_header("K", "Model", "CPU seconds a pass", "Times eLDA's", "Perplexity")
     for topics in args.topics:
-        for model in [entlink] if args.no_peers else [entlink, scikit_learn, gensim]:
+        for model in entlink, scikit_learn, gensim:
             seconds, theta, phi = model(train, seen, topics, args.passes)
             if model is entlink:
                 ours = seconds
             score = perplexity(theta, phi, test - seen)
-            print(
-                f"| {topics} | {model.__name__} | {seconds:.2f} | {seconds / ours:.1f} | {score:,.0f} |",
-                flush=True,
-            )
-    for topics in args.topics:
-        one, two = (min(wall_seconds(train, topics, args.passes, jobs) for _ in range(2)) for jobs in (1, 2))
-        print(
-            f"K = {topics}: {one:.2f} s a pass on one thread, {two:.2f} s on two, {one / two:.2f} times as fast"
-        )
+            print_row(topics, model.__name__, f"{seconds:.3f}", f"{seconds / ours:.1f}", f"{score:,.0f}")
 
 
 if __name__ == "__main__":

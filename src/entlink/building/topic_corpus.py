@@ -37,7 +37,7 @@ def profile_words(kb: KnowledgeBase, numbers: np.ndarray) -> sp.csr_array:
 
 
 def own_documents(kb: KnowledgeBase, size: int, rng: np.random.Generator) -> Bags:
-    """The paragraphs that the knowledge base keeps, and ``size`` entities: each one's profile, itself and its links.
+    """The stored paragraphs, and ``size`` entities, each as its profile, itself and its links.
 
     Entities are drawn at random, with a leaning to the popular and the well described.
     """

@@ -43,8 +43,8 @@ def train_topics(
 ) -> None:
     """Fit the topics of the knowledge base at ``path`` again, and store them there.
 
-    ``documents``, in the document format, are learned from beside the knowledge base's own text. They are read
-    once, and need not fit in memory. ``topics`` defaults to twice the cube root of the number of entities.
+    ``documents``, in the document format, are learned from beside the knowledge base's own text. They are
+    read once, and need not fit in memory. ``topics`` defaults to twice the cube root of the entities' count.
     """
     kb = KnowledgeBase(path)
     model = _new_model(kb, topics)

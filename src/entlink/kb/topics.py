@@ -16,7 +16,7 @@ LEAST_SHARE = 0.02  # of a topic that is listed for a text or an entity
 
 @dataclass(frozen=True, slots=True)
 class Topic:
-    """A topic's share of a text, an entity or the corpus, and its likeliest words and entities, best first."""
+    """A topic's share of a text, an entity or the corpus, and its likeliest words and entities."""
 
     number: int
     share: float

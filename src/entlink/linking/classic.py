@@ -1,4 +1,7 @@
-"""Published linkers, each a rule over the shared signals. ``benchmarks/classic_weights.py`` fits their constants."""
+"""Published linkers as rules over the shared signals.
+
+benchmarks/classic_weights.py fits their constants.
+"""
 
 import json
 from collections.abc import Callable
@@ -77,24 +80,26 @@ def elda(batch: Batch, weight: float) -> Scores:
 
 
 def linden(batch: Batch, weight: float) -> Scores:
-    """LP + weight × SA: the prior, and the mean relatedness to the other names' commonest senses (Shen et al. 2012)."""
+    """The prior + weight × the mean relatedness to the other names' commonest senses (Shen et al. 2012)."""
     priors = prior(batch)
     association = _mean_relatedness(batch, voters_of(batch, winners(batch, priors), priors))
     return Scores({"prior": priors, "relatedness": weight * association}, [priors, np.sqrt(association)])
 
 
 def _degree(measure: Measure, batch: Batch, weight: float) -> Scores:
-    """How many of the other names have a likely sense joined to the candidate. The prior breaks ties (Guo et al. 2011)."""
+    """How many other names have a likely sense joined to the candidate; then the prior (Guo et al. 2011)."""
     priors = prior(batch)
     voters = voters_of(batch, np.flatnonzero(priors >= RARE_SENSE), priors)
     size = len(voters.spots)
     names = sp.csr_array((np.ones(size), voters.spots, np.arange(size + 1)), (size, len(batch.spots)))
     degrees = np.concatenate([(each @ names > 0).sum(axis=1) for each in relations(batch, voters, measure)])
-    return Scores({"links": degrees, "prior": priors / 2}, [priors, np.log1p(degrees)])
+    return Scores(
+        {"links": degrees, "prior": priors / 2}, [priors, np.log1p(degrees), _shares(batch, degrees)]
+    )
 
 
 def tagme(batch: Batch, weight: float) -> Scores:
-    """The commonest of the senses whose vote is within ε = ``weight`` of the best (Ferragina and Scaiella 2010).
+    """The commonest sense whose vote is within ε = ``weight`` of the best (Ferragina and Scaiella 2010).
 
     Its evidence is the prior and ρ = (link probability + mean relatedness to the other winners) / 2.
     """

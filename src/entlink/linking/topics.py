@@ -1,14 +1,14 @@
 """The topic signal: how alike a candidate's topics are to those of the words around its mention."""
 
 import numpy as np
-from entlink.linking.batch import Batch
 
 from entlink.kb.topics import Topics
+from entlink.linking.batch import Batch
 from entlink.models.topic_table import cosines
 
 
 def topic_cosines(batch: Batch, roots: bool = True) -> np.ndarray:
-    """For each candidate, the cosine of its topic vector with its segment's; 0 with no topics or no known word.
+    """The cosine of each candidate's topic vector with its segment's; 0 with no topics or no known word.
 
     With ``roots`` it is the cosine of their square roots, in which the lesser topics count too.
     """

@@ -43,7 +43,7 @@ def voters_of(batch: Batch, rows: np.ndarray, chances: np.ndarray) -> Voters:
 
 
 def relations(batch: Batch, voters: Voters, measure: Measure) -> Iterator[sp.csr_array]:
-    """Candidates × voters, a slice of rows at a time. A name has no say on itself or on one that it overlaps."""
+    """Candidates × voters, a slice of rows at a time. No name has a say on itself, or where it overlaps."""
     names, firsts, ends = (np.ascontiguousarray(batch.spots[field]) for field in ("key", "first", "end"))
     for start in range(0, len(batch.candidates) or 1, SLICE):
         rows = batch.candidates[start : start + SLICE]

@@ -55,7 +55,7 @@ def infer(
 def cosines(
     table: np.ndarray, terms: np.ndarray, masses: np.ndarray, documents: np.ndarray, roots: bool
 ) -> np.ndarray:
-    """The cosine of each term's vector with its document's masses, or of their square roots; 0 for no mass."""
+    """The cosine of each term's vector with its document's masses, or of their square roots."""
     unit = np.sqrt(masses) if roots else masses.copy()
     unit /= np.sqrt(np.einsum("ij,ij->i", unit, unit) + np.float32(1e-20))[:, None]
     out = np.empty(len(terms), np.float32)
