@@ -1,4 +1,4 @@
-"""What topics cost: fitting and storing them as a build does, and their signal and the classic rules in linking."""
+"""What topics cost: training as a build does it, and the signal and the classic rules in linking."""
 
 import shutil
 import tempfile
