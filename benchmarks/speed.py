@@ -149,7 +149,7 @@ def cell(name: str, kb: str | None, texts: list[str], source: Path) -> str:
     """Seconds through Python, then through the command. Each opens the knowledge base anew."""
     try:
         in_python(name, kb, [text[:2000] for text in texts[:20]])  # loads the kernels
-    except entlink.KnowledgeBaseError:  # it lacks what the method needs
+    except entlink.KnowledgeBaseError:  # a catalogue may lack what the method needs
         return "–"
     return f"{cpu_seconds(in_python, name, kb, texts):.2f} / {cpu_seconds(by_command, name, kb, source):.2f}"
 

@@ -1,14 +1,17 @@
 """Inputs to one output, through a function over batches: in order, in parallel and in constant memory."""
 
 import os
+import pickle
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+from uuid import UUID, uuid4
 
 from entlink import progress
 from entlink.errors import InputError
@@ -60,6 +63,24 @@ class _Job:
         return _Piece(self.encoder.encode(done, first), len(done), results, error)
 
 
+class _Kept:
+    """A job that each worker unpickles once a run, and not once a batch, so that its linker stays warm."""
+
+    def __init__(self, job: _Job) -> None:
+        self.job, self.run = job, uuid4()  # a cluster outlives the run, and the files may change
+
+    def __call__(self, batch: tuple[int, list[Record]]) -> _Piece:
+        return self.job(batch)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self.run, pickle.dumps(self.job))
+
+
+@lru_cache(maxsize=2)
+def _unpickled(run: UUID, job: bytes) -> _Job:
+    return pickle.loads(job)
+
+
 def _parsed(inputs: Inputs, records: list[Record]) -> tuple[list[Fields], InputError | None]:
     documents = []
     try:
@@ -100,7 +121,7 @@ def annotate_files(
             from entlink.formats.terminal import Screen
 
             encoder = Encoder(format, layout, Screen.of(sys.stdout))
-        job = _Job(inputs, annotate, encoder)
+        job = _Kept(_Job(inputs, annotate, encoder))
         pieces = (Workers() if unbuffered else workers).map(job, _numbered(chain(opening, batches)))
         with closing(pieces):  # type: ignore[type-var]
             ready = list(islice(pieces, 1))
