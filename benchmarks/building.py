@@ -1,9 +1,9 @@
 """Time builds: one part of a dump beside wikipedia2vec, the whole sample, or catalogues.
 
 Processor time covers all processes of a command, and holds up better than the clock on a busy machine.
-Memory is the peak of their resident sizes added up, so pages that they share count more than once.
+Memory is the peak of their proportional sizes added up, so mapped files count, and shared pages count once.
 Install the peer anywhere (pip install wikipedia2vec) and name its command with --peer.
-It needs a Unix system and psutil.
+It needs Linux and psutil.
 """
 
 import argparse
@@ -39,7 +39,7 @@ class Cost(NamedTuple):
 
 def _memory(process: psutil.Process) -> int:
     with suppress(psutil.Error):
-        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
+        return sum(each.memory_full_info().pss for each in [process, *process.children(recursive=True)])
     return 0
 
 
@@ -50,17 +50,17 @@ def _disk(folder: Path | None) -> int:
 
 
 def measure(*commands: list[object], watch: Path | None = None) -> Cost:
-    """Run commands in turn. Memory is sampled five times a second, and the size of ``watch`` now and then."""
+    """Run commands in turn. Memory is sampled twice a second, and the size of ``watch`` now and then."""
     before, start, memory, disk, samples = sum(os.times()[2:4]), time.perf_counter(), 0, 0, 0
     for command in commands:
         with tempfile.TemporaryFile() as output:
             process = psutil.Popen(list(map(str, command)), stdout=output, stderr=subprocess.STDOUT)
             while True:
                 with suppress(psutil.TimeoutExpired):
-                    status = process.wait(0.2)
+                    status = process.wait(0.5)
                     break
                 memory, samples = max(memory, _memory(process)), samples + 1
-                disk = max(disk, _disk(watch if samples % 25 == 0 else None))
+                disk = max(disk, _disk(watch if samples % 10 == 0 else None))
             if status:
                 output.seek(0)
                 sys.exit(output.read().decode(errors="replace")[-3000:])

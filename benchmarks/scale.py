@@ -3,7 +3,7 @@
 Each copy has its own titles and names: a permutation of the letters and digits is applied to every title,
 link and bold name. Both dumps are plain XML, since compressing 6 GB takes longer than building from it.
 Decompression costs the same for every byte, so leaving it out can only raise the ratio of the times.
-The folder needs about 20 GB. It needs a Unix system and psutil.
+The folder needs about 20 GB. It needs Linux and psutil.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 """Downloads, against a mirror on loopback."""
 
 import bz2
+import gzip
 import hashlib
 import json
 import random
@@ -13,6 +14,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import entlink
 from entlink import progress
 from entlink.errors import EntlinkError
 from entlink.sources import download, mirror
@@ -190,3 +192,14 @@ def test_refusals_come_before_any_download(site, tmp_path, monkeypatch):
     with pytest.raises(EntlinkError, match="no file of a dump"):
         fetch("xxwiki", tmp_path)
     assert not site.ranges()
+
+
+def test_a_wiki_is_built_from_its_name(site, wiki_dump, tmp_path, monkeypatch):
+    files = {path.name.replace("enwiki-20260101", "xxwiki-20260201"): path for path in wiki_dump.iterdir()}
+    packed = {f"{name}.gz": gzip.compress(path.read_bytes()) for name, path in files.items()}
+    site.classic("20260201", packed)
+    site.faults["xxwiki-20260201-pages-articles.xml.gz"] = [429, "wrong"]
+    monkeypatch.chdir(tmp_path)
+    kb = entlink.build("xxwiki", "kb", models=False, mirror=f"http://127.0.0.1:{site.server_port}/")
+    assert (kb["Q1"].id, kb.senses("安曼")[0].entity.id) == ("Michael Jordan", "Amman")
+    assert {path.name for path in (tmp_path / "xxwiki-dump").glob("x*")} == set(packed)

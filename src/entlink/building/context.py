@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,18 @@ def write_staged(table: pa.Table, path: Path) -> None:
     draft.replace(path)
 
 
+class _Draft(KnowledgeBase):
+    """A knowledge base that a worker maps once for all its tasks: mapping a large one anew costs page faults."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self.path, repr(self._manifest))
+
+
+@lru_cache(1)
+def _reopen(path: Path, manifest: str) -> KnowledgeBase:
+    return _Draft(path)
+
+
 @dataclass
 class Build:
     """A build under way. A stage reads the tables in ``db`` and the parts so far, and writes one more."""
@@ -39,7 +52,7 @@ class Build:
 
     def kb(self) -> KnowledgeBase:
         """The parts written so far."""
-        return KnowledgeBase(self.folder)
+        return _Draft(self.folder)
 
     def files(self, table: str) -> list[Path]:
         """A staged table's Parquet files, in the sources' order."""

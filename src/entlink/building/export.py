@@ -60,10 +60,10 @@ def _name_rows(kb: KnowledgeBase) -> Iterator[tuple[Any, ...]]:
             if waiting[name]:
                 waiting[name] = False
                 linked, occurs, *shares = usage[name].tolist()
-                yield text.lower(), linked, occurs, *(share for share in shares if share >= 0)
+                yield text.lower(), linked, occurs, *(share if share >= 0 else None for share in shares)
     uses, names = kb.part("words")["uses"], find_keys(kb.names.index, kb.words.index.keys)
     for word in np.flatnonzero((uses > 0) & ((names < 0) | waiting[names])).tolist():
-        yield kb.words.texts[word], 0, float(uses[word]), float(kb.words.traits[word, layout.CAPITAL])
+        yield kb.words.texts[word], 0, float(uses[word]), float(kb.words.traits[word, layout.CAPITAL]), None
 
 
 def export(kb: KnowledgeBase, folder: str | PathLike[str]) -> None:

@@ -100,13 +100,15 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise KnowledgeBaseError(f"{folder} {problem}. Make one with `entlink build SOURCE -o DIR`.")
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        newer = manifest["format"] > FORMAT
+        number = int(manifest["format"])
+        if number == FORMAT and not all(isinstance(manifest[key], dict) for key in ("settings", "parts")):
+            raise ValueError(f"{MANIFEST} lists no parts")
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise KnowledgeBaseError(f"The knowledge base {folder} is damaged ({error}). {REBUILD}") from error
-    if newer:
+    if number != FORMAT:
+        cure = "Upgrade entlink." if number > FORMAT else REBUILD
         raise KnowledgeBaseError(
-            f"The knowledge base {folder} has format {manifest['format']}, and this entlink reads up to "
-            f"{FORMAT}. Upgrade entlink."
+            f"The knowledge base {folder} has format {number}, and this entlink reads format {FORMAT}. {cure}"
         )
     return manifest
 

@@ -141,8 +141,11 @@ def write_part(folder: Path, name: str) -> Iterator[PartWriter]:
 
 
 def _move(file: Path, folder: Path) -> None:
-    with suppress(PermissionError) if (folder / file.name).exists() else suppress():
-        file.replace(folder / file.name)  # on Windows, an equal part may be there and mapped
+    try:
+        file.replace(folder / file.name)
+    except PermissionError:
+        if not (folder / file.name).exists():  # on Windows, an equal part may be there and mapped
+            raise
 
 
 def publish(draft: Path, folder: Path) -> None:
