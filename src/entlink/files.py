@@ -135,12 +135,29 @@ def read_rows(
         raise InputError(f"Cannot tell the format of {path}. End its name in .csv, .tsv or .jsonl.")
     lines = read_lines(path, advance)
     if kind == "jsonl":
-        return (
-            (number, json_row(path, number, line))
-            for number, line in enumerate(lines, 1)
-            if not line.isspace()
-        )
+        return ((number, json_row(path, number, line)) for _, number, line in json_records(lines, str(path)))
     return _sheet_rows(path, lines, keys, columns, "\t,;" if kind == "tsv" else ",;\t|")
+
+
+def json_records(lines: Iterator[str], name: str) -> Iterator[tuple[str, int, str]]:
+    """JSON Lines as (place, number, unparsed line). An array or an indented object is parsed whole."""
+    place, opening = f"{name}, line", True
+    for number, line in enumerate(lines, 1):
+        if line.isspace():
+            continue
+        if opening and (line.lstrip().startswith("[") or line.strip() == "{"):
+            try:
+                whole = orjson.loads(line + "".join(lines))
+            except orjson.JSONDecodeError as error:
+                raise InputError(
+                    f"{place} {number + error.lineno - 1}: this is not valid JSON ({error.msg}). "
+                    "Write one whole object a line, or one array of objects."
+                ) from None
+            for index, item in enumerate(whole if isinstance(whole, list) else [whole], 1):
+                yield f"{name}, item", index, orjson.dumps(item).decode()
+            return
+        opening = False
+        yield place, number, line
 
 
 def json_row(path: AnyPath, number: int, line: str) -> Row:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import entlink
+from entlink import progress
 from entlink.errors import InputError
 from entlink.sources import cells, plan
 from entlink.sources.tables import write_tables
@@ -51,6 +52,16 @@ def test_spellings_of_one_entity(tmp_path, rows, name, content):
     assert rows(saved(tmp_path, name, content)) == [JAGUAR]
 
 
+def test_exports_of_other_programs(tmp_path, rows, capsys):
+    path = tmp_path / "a.json"
+    path.write_text(
+        '[\n{"name": "\\u001b[32mA\\u001b[0m", "popularity": "N/A", "Synonyms": "B", "SKU": 1}\n]'
+    )
+    with progress.reporting():
+        assert rows(path) == [{"id": "A", "kind": 0, "name": "A", "aliases": [{"text": "B", "count": None}]}]
+    assert "not used: 'SKU'\n" in capsys.readouterr().err
+
+
 def test_id_and_name_each_suffice(tmp_path, rows):
     path = saved(tmp_path, "a.jsonl", '{"name": 1984}\n{"id": "Paris", "aliases": {"Paname": 3}}')
     assert rows(path) == [
@@ -68,8 +79,10 @@ def test_id_and_name_each_suffice(tmp_path, rows):
         ("a.csv", "id,name,popularity\n1,a,2\nTotal,,2\n", "line 3, has no name"),
         ("a.csv", "ID,Product\n1,a\n", "only Product, id. Call the column"),
         ("isa.tsv", "\n", "no rows"),
+        ("isa.tsv", "fruit\t\t3\n", "no rows"),
+        ("a.json", '[{"name": "a"}, {"url": "b"}]', "record 2, has no name"),
         ("isa.tsv", "fruit\tapple\tNaN\n", "line 1"),
-        ("a.csv", "name,popularity\na,nan\n", "line 2: popularity"),
+        ("a.csv", "name,popularity\na,inf\n", "line 2: popularity"),
         ("a.jsonl", '{"name": "a", "aliases": {"b": -1}}', "line 1: aliases"),
         ("a.jsonl", '{"name": "a", "links": [{"b": 1}]}', "line 1: links"),
         ("a.jsonl", '{"name": ["a"]}', "line 1: name"),

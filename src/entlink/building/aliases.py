@@ -6,16 +6,17 @@ from entlink.kb.layout import ALIAS, ANCHOR, CATALOGUE, LABEL, LISTED, TITLE
 from entlink.sources.records import ENTITY
 
 MAX_NAME_BYTES = 1000
+_ASSUMED = f"CASE WHEN EXISTS (FROM counted) THEN {ASSUMED_COUNT} ELSE 0 END"
 
 _ALIASES = f"""
 CREATE TABLE aliases AS
 WITH own AS (
     SELECT entity, key, source, id, name, aliases, labels, page, name IS NULL AND page IS NOT NULL AS wiki,
         CASE WHEN wiki THEN 0 ELSE {CATALOGUE} END AS origin,
-        CASE WHEN source NOT IN (FROM counted) AND EXISTS (FROM counted) THEN {ASSUMED_COUNT} ELSE 0 END AS assumed
+        CASE WHEN source IN (FROM counted) THEN 0 ELSE {_ASSUMED} END AS assumed
     FROM records JOIN ids USING (key) WHERE kind = {ENTITY}
 ), written(entity, text, lang, count, linked, routes) AS (
-    SELECT entity, coalesce(name, id), '', CASE WHEN counted OR NOT EXISTS (FROM counted) THEN 0 ELSE {ASSUMED_COUNT} END,
+    SELECT entity, coalesce(name, id), '', CASE WHEN counted THEN 0 ELSE {_ASSUMED} END,
         0, {TITLE} | CASE WHEN page IS NULL THEN {CATALOGUE} ELSE 0 END FROM entities
     UNION ALL SELECT entity, coalesce(name, id), '', 0, 0, {ALIAS} FROM own JOIN (
         SELECT entity, coalesce(name, id) AS title FROM entities

@@ -28,7 +28,7 @@ def write_staged(table: pa.Table, path: Path) -> None:
 
 
 class _Draft(KnowledgeBase):
-    """A knowledge base that a worker maps once for all its tasks: mapping a large one anew costs page faults."""
+    """A knowledge base that a worker maps once for all its tasks, since each mapping costs page faults."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (self.path, repr(self._manifest))

@@ -124,7 +124,8 @@ def _refuse_conflicts(build: Build) -> None:
 def _write_lists(build: Build, out: PartWriter, name: str, items: str, count: int) -> None:
     """Store a query of (entity, text, place) as lists over a vocabulary."""
     build.db.execute(
-        f"""CREATE OR REPLACE TABLE items AS SELECT entity, text, min(place) AS place FROM ({items}) GROUP BY ALL;
+        f"""CREATE OR REPLACE TABLE items AS
+        SELECT entity, text, min(place) AS place FROM ({items}) GROUP BY ALL;
         CREATE OR REPLACE TABLE vocabulary AS
         SELECT text, row_number() OVER (ORDER BY text) - 1 AS value FROM (SELECT DISTINCT text FROM items)"""
     )
@@ -144,8 +145,8 @@ def _write_columns(build: Build, out: PartWriter) -> tuple[list[np.ndarray], lis
             CASE WHEN person THEN 1 ELSE coalesce(share, 0) END AS person,
             coalesce(lower / total, -1) AS common, ends_with(coalesce(name, id), ')') AS qualified
         FROM entities LEFT JOIN given_names USING (given) LEFT JOIN (
-            SELECT entity, coalesce(sum(count) FILTER (text = lower(text) AND text <> upper(text)), 0) AS lower,
-                sum(count) + 0.5 AS total
+            SELECT entity, sum(count) + 0.5 AS total,
+                coalesce(sum(count) FILTER (text = lower(text) AND text <> upper(text)), 0) AS lower
             FROM aliases WHERE count > 0 AND lang = '' GROUP BY entity
         ) USING (entity) ORDER BY entity"""
     ):

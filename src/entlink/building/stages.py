@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from entlink.building.concepts import build_concepts
 from entlink.building.context import Build
 from entlink.building.entities import build_entities, build_graph
 from entlink.building.names import build_names
 from entlink.building.passages import build_passages
 from entlink.building.profiles import build_profiles
+from entlink.building.similarity import build_similarity
 from entlink.building.spelling import build_spelling
+from entlink.building.topics import build_topics
 from entlink.building.usage import build_usage
 from entlink.building.words import build_words
 
@@ -28,18 +31,7 @@ STAGES = [
     Stage("Indexing near spellings", build_spelling),
     Stage("Profiling entities", build_profiles),
     Stage("Keeping leads and examples", build_passages, model=True),
+    Stage("Fitting topics", build_topics, model=True),
+    Stage("Gathering concepts", build_concepts, model=True),
+    Stage("Fitting similarities", build_similarity, model=True),
 ]
-
-for _name, _description in (
-    ("topics", "Fitting topics"),
-    ("concepts", "Gathering concepts"),
-    ("similarity", "Fitting similarities"),
-):  # TEMPORARY
-    if __import__("importlib.util").util.find_spec(f"entlink.building.{_name}"):
-        STAGES.append(
-            Stage(
-                _description,
-                getattr(__import__("importlib").import_module(f"entlink.building.{_name}"), f"build_{_name}"),
-                True,
-            )
-        )

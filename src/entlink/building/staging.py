@@ -88,7 +88,7 @@ def _staged(name: str, batch: pa.RecordBatch, source: int, first_row: int) -> di
 
 
 def _stage(folder: Path, job: tuple[int, Shard]) -> None:
-    """Write one shard's tables. Their folder's rename marks it done, and a cluster may run this twice at once."""
+    """Write one shard's tables. Their folder's rename marks it done. A cluster may run this twice at once."""
     number, shard = job
     if not folder.is_dir():
         raise _unshared(folder)

@@ -28,7 +28,7 @@ WORD_COUNTS = pa.schema(
 
 @njit(cache=True, nogil=True)
 def _tally_words(rows: np.ndarray, keys: np.ndarray, slots: np.ndarray, out: np.ndarray) -> int:
-    """For each distinct word: its first token, its uses, those inside a sentence, and those with a capital."""
+    """For each distinct word: its first token, its uses, those inside a sentence, those with a capital."""
     count = 0
     for token in range(len(rows) - 1):
         slot = bucket(keys[token], len(slots))

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entlink.errors import InputError
-from entlink.files import Row, read_rows
+from entlink.files import Row, plain_name, read_rows
 from entlink.parallel import chunks
 from entlink.sources import cells
 from entlink.sources.records import ALIAS, ENTITY, LABEL, LINK
@@ -22,7 +22,13 @@ BATCH_ROWS = 10_000
 TEXTS = ("id", "name", "qid", "url", "description", "text")
 LISTS = ("types", "categories", "keywords", "redirects", "links")
 COLUMNS = (*TEXTS, *LISTS, "aliases", "labels", "popularity", "page")
-_SINGULAR = {"alias": "aliases", "type": "types", "category": "categories", "keyword": "keywords"}
+_OTHER_NAMES = {
+    "alias": "aliases",
+    "synonyms": "aliases",
+    "type": "types",
+    "category": "categories",
+    "keyword": "keywords",
+}
 _LABEL_COLUMN = re.compile(r"labels?[._: ]([a-z]{2,3}(?:-[a-z]+)*)")
 _DECIMAL_COMMA = re.compile(r",(\d\d?|\d{4,})\s*$")
 
@@ -40,10 +46,22 @@ class CatalogueShard(FileShard):
             raise InputError(f"{self.path} has no rows. Give it one entity a row, each with a name.")
 
 
+def _column(key: str) -> str:
+    folded = key.strip().lower()
+    return _OTHER_NAMES.get(folded, folded)
+
+
+def unused_columns(path: Path) -> list[str]:
+    """The columns of a catalogue's first row that mean nothing to entlink."""
+    _, row = next(read_rows(path, ("name", "id")), (0, {}))
+    return [key for key in row if _column(key) not in COLUMNS and not _LABEL_COLUMN.fullmatch(_column(key))]
+
+
 def _trimmed(texts: pa.Array, one_line: bool = True) -> pa.Array:
     """Without outer space, and null where nothing is left. In one line, control characters become spaces."""
     data = texts.buffers()[2].to_pybytes()
     if one_line and data and (b"\xc2\xa0" in data or np.frombuffer(data, np.uint8).min() < 32):
+        texts = pc.replace_substring_regex(texts, r"\x1b\[[0-9;]*m", "")  # a terminal's colours
         texts = pc.replace_substring_regex(texts, r" *[\x00-\x1f\xa0][\x00-\x20\xa0]*", " ")
     texts = pc.utf8_trim_whitespace(texts)
     return pc.if_else(pc.equal(texts, ""), None, texts)
@@ -70,6 +88,7 @@ class _Batch:
 
     def __init__(self, path: Path, chunk: list[tuple[int, Row]]) -> None:
         self.path = path
+        self.place = f"{path}, {'record' if plain_name(path).endswith('.json') else 'line'}"
         self.lines = [line for line, _ in chunk]
         self.rows = [row for _, row in chunk]
         self.keys: set[str] = set().union(*self.rows)
@@ -78,9 +97,8 @@ class _Batch:
 
     def _respell(self, key: str) -> None:
         """Move ``Name``, ``alias`` or ``labels.zh`` to the column that is meant."""
-        folded = key.strip().lower()
-        column = _SINGULAR.get(folded, folded)
-        if label := _LABEL_COLUMN.fullmatch(folded):
+        column = _column(key)
+        if label := _LABEL_COLUMN.fullmatch(column):
             self.keys.add("labels")
             for row in self.rows:
                 row["labels"] = row.get("labels") or {}
@@ -101,7 +119,7 @@ class _Batch:
             try:
                 converted.append(None if value is None else convert(value))
             except ValueError as error:
-                raise InputError(f"{self.path}, line {line}: {column} {value!r:.60} {error}.") from None
+                raise InputError(f"{self.place} {line}: {column} {value!r:.60} {error}.") from None
         return converted
 
     def _text(self, column: str) -> pa.Array:
@@ -165,12 +183,12 @@ class _Batch:
             return
         if "name" in self.keys:
             raise InputError(
-                f"{self.path}, line {self.lines[first]}, has no name. Give the row one, or remove it."
+                f"{self.place} {self.lines[first]}, has no name. Give the row one, or remove it."
             )
         if "mentions" in self.keys:
             raise InputError(f"{self.path} holds documents, not entities. A catalogue's rows have a name.")
         raise InputError(
-            f"{self.path}, line {self.lines[first]}, has no name, only {', '.join(sorted(self.keys)):.100}. "
+            f"{self.place} {self.lines[first]}, has no name, only {', '.join(sorted(self.keys)):.100}. "
             "Call the column of names 'name'."
         )
 

@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 MAX_COUNT = 1e30
+_MISSING = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 _GROUPED = re.compile(r"\d{1,3}([ ,.'’])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
 
 
@@ -28,7 +29,7 @@ def count(value: Any) -> float | None:
         if (grouped := _GROUPED.fullmatch(value)) and (grouped[1] not in ".," or grouped[2] or grouped[3]):
             value = value.replace(grouped[1], "")
         value = value.replace(",", ".")
-    if value is None or value == "":
+    if value is None or (isinstance(value, str) and value.lower() in _MISSING):
         return None
     try:
         if not isinstance(value, bool) and 0 <= float(value) <= MAX_COUNT:

@@ -9,7 +9,7 @@ from typing import Any
 from entlink import progress
 from entlink.errors import InputError
 from entlink.files import AnyPath, plain_name, reading, table_format
-from entlink.sources.catalogue import CatalogueShard
+from entlink.sources.catalogue import CatalogueShard, unused_columns
 from entlink.sources.dump_files import DumpFile, companion, dump_file, one_copy
 from entlink.sources.records import Plan
 from entlink.sources.tables import SETTINGS, TABLES, CountsShard, read_settings
@@ -119,6 +119,8 @@ def _settle(result: Plan, settings: dict[str, Any], number: int) -> None:
 def _add_file(result: Plan, path: Path, number: int, name: str | None) -> None:
     result.shards.append(CountsShard(path, number, name) if name else CatalogueShard(path, number))
     result.sources.append(path.name)
+    if not name and (unused := unused_columns(path)):
+        progress.say(f"Columns of {path.name} that are not used: {', '.join(map(repr, unused)):.300}")
 
 
 def _add_tables(result: Plan, folder: Path, number: int) -> None:

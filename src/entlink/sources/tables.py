@@ -35,9 +35,7 @@ class CountsShard(FileShard):
         required = REQUIRED[self.name]
         with closing(read_lines(self.path)) as lines:
             first = next((line for line in lines if not line.isspace()), "").rstrip("\r\n").split("\t")
-        if first == [""]:
-            raise InputError(f"{self.path} has no rows. Fill it, or leave it out.")
-        width = max(required, len(first))
+        empty, width = True, max(required, len(first))
         quoted = all(cell.startswith('"') and cell.endswith('"') for cell in first[:required])
         header = len(first) >= required and _is_heading(first[required - 1])
         for block in self._blocks(width, quoted):
@@ -51,7 +49,10 @@ class CountsShard(FileShard):
                 }
             except ValueError:
                 raise self._fault(width) from None
+            empty = empty and not len(block)
             yield table(self.name, columns)
+        if empty:
+            raise InputError(f"{self.path} has no rows with all their texts. Fill it, or leave it out.")
 
     def _blocks(self, width: int, quoted: bool) -> Iterator[pa.Table]:
         """The file's cells, trimmed, without the rows that lack a text."""
