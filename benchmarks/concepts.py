@@ -19,6 +19,7 @@ import entlink
 from entlink.concepts import METHODS, Conceptualizer
 from entlink.concepts.context import Weights
 from entlink.files import read_lines
+from entlink.kb import KnowledgeBase
 from entlink.results import Concept, Conceptualization
 
 OWN = Path(__file__).parent / "data"
@@ -34,9 +35,12 @@ class Case(NamedTuple):
     def accepts(self, concept: Concept) -> bool:
         return concept.name.lower() in self.accepted or concept.name.lower().split()[-1] in self.accepted
 
-    def answer(self, result: Conceptualization) -> tuple[Concept, ...]:
-        """The concepts of exactly this span. A term that was missed, or taken into a longer one, has none."""
-        return next((t.concepts for t in result.terms if (t.start, t.end) == (self.start, self.end)), ())
+    def answer(self, result: Conceptualization, exact: bool) -> tuple[Concept, ...]:
+        """The concepts of the term that holds this span ("fox" in "fox news"), or with ``exact`` equals it."""
+        for term in result.terms:
+            if term.start < self.end and self.start < term.end:
+                return () if exact and (term.start, term.end) != (self.start, self.end) else term.concepts
+        return ()
 
 
 def rows(path: Path) -> list[dict[str, Any]]:
@@ -60,41 +64,58 @@ def accuracy(cases: list[Case], answers: Sequence[tuple[Concept, ...]]) -> float
     return 100 * statistics.mean(bool(a) and c.accepts(a[0]) for c, a in zip(cases, answers, strict=True))
 
 
-def in_context(model: Conceptualizer, cases: list[Case], method: str) -> list[tuple[Concept, ...]]:
-    return list(map(Case.answer, cases, model.many([case.text for case in cases], method)))
+def linked(kb: KnowledgeBase, path: Path) -> list[Case]:
+    """Mentions whose gold entity has types, which are the accepted concepts. Senses come at natural rates."""
+    return [
+        Case(row["text"], mention["start"], mention["end"], set(entity.types))
+        for row in rows(path)
+        for mention in row["mentions"]
+        if mention["entity"] and (entity := kb.get(mention["entity"])) and entity.types
+    ]
+
+
+def in_context(
+    model: Conceptualizer, cases: list[Case], method: str = "context", exact: bool = False
+) -> list[tuple[Concept, ...]]:
+    results = model.many([case.text for case in cases], method)
+    return [case.answer(result, exact) for case, result in zip(cases, results, strict=True)]
 
 
 def report_senses(model: Conceptualizer, sets: dict[str, list[Case]], errors: bool) -> None:
-    print("| Set | Cases | No context | " + " | ".join(METHODS) + " |\n|---|---|---|---|---|")
+    print("| Set | Cases | No context | context | context, exact span | walk |\n|---|---|---|---|---|---|")
     for name, cases in sets.items():
         alone = [model.concepts_of(case.text[case.start : case.end]) for case in cases]
-        found = [alone, *(in_context(model, cases, method) for method in METHODS)]
+        found = [
+            alone,
+            in_context(model, cases),
+            in_context(model, cases, exact=True),
+            in_context(model, cases, "walk"),
+        ]
         print(f"| {name} | {len(cases)} | " + " | ".join(f"{accuracy(cases, a):.1f}" for a in found) + " |")
         for case, answer in zip(cases, found[1], strict=True):
-            if errors and len(cases) < 200 and not (answer and case.accepts(answer[0])):
+            if errors and name.startswith("queries") and not (answer and case.accepts(answer[0])):
                 print(f"    {case.text}: {[concept.name for concept in answer[:3]]}")
 
 
 def report_hypernyms(model: Conceptualizer, data: Path, split: str) -> None:
-    cases = [
-        row for row in rows(data / "hypernyms.jsonl.gz") if (row["split"] == "test") == (split == "test")
-    ]
+    """Mean reciprocal rank and precision at 1 of ``concepts_of``. An unknown term scores 0."""
+    cases = rows(data / "concepts/hypernyms.jsonl.gz")
+    cases = [row for row in cases if (row["split"] == "test") == (split == "test")]
     ranks = []
     for case in cases:
         gold = {name.lower() for name in case["hypernyms"]}
         if found := model.concepts_of(case["term"], 15):
             ranks.append(next((1 / at for at, c in enumerate(found, 1) if c.name.lower() in gold), 0))
-    print(
-        f"\nHypernyms: {len(ranks) / len(cases):.1%} of {len(cases)} terms known; MRR {sum(ranks) / len(cases):.3f}"
-        f" and P@1 {ranks.count(1) / len(cases):.1%} over all, {statistics.mean(ranks):.3f} and"
-        f" {ranks.count(1) / len(ranks):.1%} over the known"
-    )
+    print("\n| Hypernyms | Terms | MRR | P@1 |\n|---|---|---|---|")
+    for name, size in {"all": len(cases), "known": len(ranks)}.items():
+        print(f"| {name} | {size} | {sum(ranks) / size:.3f} | {ranks.count(1) / size:.1%} |")
 
 
 def report_segmentation(model: Conceptualizer, data: Path, split: str) -> None:
     """Against the segmentation with most votes. Even rows are for development and odd ones for the test."""
-    cases = rows(data / "segmentation.jsonl.gz")[split == "test" :: 2]
+    cases = rows(data / "concepts/segmentation.jsonl.gz")[split == "test" :: 2]
     results = {method: model.many([case["query"] for case in cases], method) for method in METHODS}
+    print("\n| Segmentation | Breaks right | Whole queries right | Joins right |\n|---|---|---|---|")
     for name, found in {"every word alone": [Conceptualization("", (), ())] * len(cases), **results}.items():
         agreed, exact, joins = [], [], []
         for case, result in zip(cases, found, strict=True):
@@ -106,30 +127,24 @@ def report_segmentation(model: Conceptualizer, data: Path, split: str) -> None:
             agreed += right
             exact.append(all(right))
             joins += [each for each, join in zip(right, joined, strict=True) if join]
-        print(
-            f"Segmentation, {name}: breaks {statistics.mean(agreed):.1%}, whole queries {statistics.mean(exact):.1%}"
-            + (f", joins that are right {statistics.mean(joins):.1%}" if joins else "")
-        )
+        shares = (f"{statistics.mean(each):.1%}" if each else "" for each in (agreed, exact, joins))
+        print(f"| {name} | {' | '.join(shares)} |")
 
 
 def report_speed(model: Conceptualizer, data: Path) -> None:
-    titles = [
-        row["text"] for row in csv.DictReader(read_lines(data.parent / "short-texts/news-titles.csv.gz"))
-    ]
-    searches = [row["query"] for row in rows(data / "segmentation.jsonl.gz")]
+    titles = [row["text"] for row in csv.DictReader(read_lines(data / "short-texts/news-titles.csv.gz"))]
+    searches = [row["query"] for row in rows(data / "concepts/segmentation.jsonl.gz")]
+    print("\n| Texts | Method | Texts a CPU-second | One text, ms |\n|---|---|---|---|")
     for name, texts in {"queries": searches, "news titles": titles[:10_000]}.items():
         for method in METHODS:
             model.many(texts[:1000], method)
             start = time.process_time()
-            for at in range(0, len(texts), 1000):
-                model.many(texts[at : at + 1000], method)
+            model.many(texts, method)
             middle = time.process_time()
             for text in texts[:500]:
                 model.many([text], method)
-            alone = (time.process_time() - middle) * 2
-            print(
-                f"Speed, {name}, {method}: {len(texts) / (middle - start):,.0f} a CPU-second; one in {alone:.2f} ms"
-            )
+            alone = (time.process_time() - middle) * 1000 / 500
+            print(f"| {name} | {method} | {len(texts) / (middle - start):,.0f} | {alone:.2f} |")
 
 
 def fit(model: Conceptualizer, weighted: list[tuple[list[Case], float]]) -> Weights:
@@ -139,11 +154,11 @@ def fit(model: Conceptualizer, weighted: list[tuple[list[Case], float]]) -> Weig
     def loss(values: np.ndarray) -> float:
         trial, total = Conceptualizer(model.network, Weights(*values.tolist())), 0.0
         for cases, weight in weighted:
-            for case, answer in zip(cases, in_context(trial, cases, "context"), strict=True):
+            for case, answer in zip(cases, in_context(trial, cases), strict=True):
                 total -= weight * np.log(0.05 + sum(c.score for c in answer if case.accepts(c)))
         return total + 2 * np.square(values - Weights()).sum()
 
-    options = {"eps": 0.05, "maxiter": 10, "maxfun": 100}
+    options = {"eps": 0.03, "maxiter": 10, "maxfun": 130}
     return Weights(*minimize(loss, Weights(), method="L-BFGS-B", options=options).x.round(2).tolist())
 
 
@@ -155,17 +170,19 @@ def main() -> None:
     parser.add_argument("--errors", action="store_true", help="list the wrong queries")
     parser.add_argument("--fit", action="store_true", help="fit the default method's weights on the dev sets")
     options = parser.parse_args()
-    data, split = options.data / "concepts", "dev" if options.fit else options.split
-    model = Conceptualizer(entlink.open_kb(options.kb))
+    data, split = options.data, "dev" if options.fit else options.split
+    kb = entlink.open_kb(options.kb)
+    model = Conceptualizer(kb)
     sets = {
         f"queries-{split}": queries(OWN / f"queries-{split}.tsv"),
-        f"senses-{split}": senses(data / f"senses-{split}.jsonl.gz"),
+        f"senses-{split}": senses(data / f"concepts/senses-{split}.jsonl.gz"),
     }
     if options.fit:
-        print(fit(model, [(sets["queries-dev"], QUERY_WEIGHT), (sets["senses-dev"], 1)]))
+        tweets = linked(kb, data / "linking/train/tweets.jsonl.gz")[::2]
+        print(fit(model, [(sets["queries-dev"], QUERY_WEIGHT), (sets["senses-dev"], 0.5), (tweets, 1)]))
         return
     if split == "test":
-        sets = {"queries": queries(data / "queries.tsv"), **sets}
+        sets = {"queries": queries(data / "concepts/queries.tsv"), **sets}
     report_senses(model, sets, options.errors)
     report_hypernyms(model, data, split)
     report_segmentation(model, data, split)

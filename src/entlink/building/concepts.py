@@ -85,6 +85,7 @@ def entity_table(kb: KnowledgeBase) -> pa.Table:
         "categories": _lists(categories.rows, categories.vocabulary.arrow(), entities, MAX_CATEGORIES),
         "keywords": pc.if_else(listed, given, nested(np.flatnonzero(profiled)[owners], words, len(entities))),
         "links": _lists(kb.outlinks, names, entities, MAX_LINKS, listed),
+        "everyday": np.zeros(len(entities), bool),
     }
     return pa.table(columns).cast(ENTITIES)
 
@@ -94,7 +95,9 @@ def write_concepts(kb: KnowledgeBase, counts: dict[str, pa.Table]) -> None:
     tables, english = Tables(entity_table(kb), **counts), kb.settings["language"] in ("en", "simple")
     borrows = english and len(tables.words) < OWN_LEXICON
     layered = borrows and sum(map(len, tables)) <= LAYERED
-    network = compile_network(tables.joined(starter_tables()) if borrows and not layered else tables, english)
+    if borrows and not layered:
+        tables = tables.joined(starter_tables())
+    network = compile_network(tables, english=english, everyday=english and not layered)
     with write_part(kb.path, PART) as out:
         out.settings["layered"] = layered
         network.write(out)

@@ -1,6 +1,7 @@
 """isA pairs from running English text, by the patterns of Hearst (1992).
 
-    Cs such as A, B and C        such Cs as A        Cs, including A        Cs, especially A        A and other Cs
+    Cs such as A, B and C      such Cs as A      A and other Cs
+    Cs, including A            Cs, especially A
 
 The concept must be a plural noun, and the instance a name in the knowledge base or a noun.
 """
@@ -14,9 +15,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from entlink.building.context import Build
-from entlink.concepts.counts import FUNCTION_PARTS
 from entlink.concepts.definitions import Definitions, singular
-from entlink.concepts.tables import flat, stacked, starter_nouns
+from entlink.concepts.english import FUNCTION_PATTERN
+from entlink.concepts.tables import flags, flat, stacked, starter_nouns
 from entlink.kb.base import KnowledgeBase
 from entlink.sources.records import SCHEMAS
 from entlink.text.phrases import find_keys, phrase_keys
@@ -27,11 +28,7 @@ REACH = 160  # characters after a cue
 _CUE = r" (such as|including|especially|and other|or other) "
 _SUCH = r"\bsuch ((?:\pL+ )?\pL+s) as "
 _STOP = r"[;:()\n\"].*|\. .*|\.$"
-_NEXT = r"^(?:(?:" + "|".join(FUNCTION_PARTS) + r")\b.*|\pL+ed\b.*)?$"  # what may follow a whole noun phrase
-
-
-def _flags(values: pa.Array) -> np.ndarray:
-    return values.fill_null(False).to_numpy(zero_copy_only=False)
+_NEXT = rf"^(?:{FUNCTION_PATTERN}\b.*|\pL+ed\b.*)?$"  # what may follow a whole noun phrase
 
 
 def _instances(kb: KnowledgeBase, items: pa.Array) -> pa.Array:
@@ -42,13 +39,13 @@ def _instances(kb: KnowledgeBase, items: pa.Array) -> pa.Array:
         name, rest = (pc.struct_field(parts, field).fill_null("") for field in ("name", "rest"))
         lower = pc.utf8_lower(name)
         noun = pc.if_else(pc.equal(name, lower), singular(lower), lower)
-        known = _flags(pc.is_in(noun, starter_nouns())) | (
+        known = flags(pc.is_in(noun, starter_nouns())) | (
             find_keys(kb.names.index, phrase_keys(name.to_pylist())) >= 0
         )
-        known &= _flags(pc.match_substring_regex(rest, _NEXT)) & _flags(
+        known &= flags(pc.match_substring_regex(rest, _NEXT)) & flags(
             pc.match_substring_regex(name, r"\pL\pL")
         )
-        known &= ~_flags(pc.match_substring_regex(lower, rf"(?:^| )(?:{'|'.join(FUNCTION_PARTS)})$"))
+        known &= ~flags(pc.match_substring_regex(lower, rf"(?:^| ){FUNCTION_PATTERN}$"))
         found = pc.if_else(known, noun, found)
     return found
 
@@ -69,7 +66,7 @@ def hearst_pairs(kb: KnowledgeBase, texts: pa.Array) -> pa.Table:
     before = pc.replace_substring_regex(before, r"(?s)^.*(?:[;:()\n\"]|\. )|,$", "")
     after = pc.replace_substring_regex(after, r"^(?:such as|including|especially|\pL+ other) ", "")
     head = pc.struct_field(pc.extract_regex(after, r"^(?P<words>(?:[a-z-]+ ){0,2}?[a-z]+s)\b"), "words")
-    last = pc.replace_substring_regex(before, rf"^.*\b(?:{'|'.join(FUNCTION_PARTS)}|\pL+ed) ", "")
+    last = pc.replace_substring_regex(before, rf"^.*\b(?:{FUNCTION_PATTERN}|\pL+ed) ", "")
     lists = pc.replace_substring_regex(pc.if_else(backward, last, after), r"(,? (?:and|or) [^,]*),.*", r"\1")
     phrases = pc.if_else(backward, head, before).fill_null("")
     where, _, concepts = Definitions(phrases[:0]).concepts(pc.utf8_lower(phrases), plural=True)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from entlink.concepts import english as en
 from entlink.concepts.clusters import cluster_concepts, cooccurrence
-from entlink.concepts.counts import Counts, count, head_words, unqualified
+from entlink.concepts.counts import Counts, count, head_words
 from entlink.concepts.matrices import (
     Matrix,
     edges,
@@ -18,9 +18,20 @@ from entlink.concepts.matrices import (
     strongest,
     with_values,
 )
-from entlink.concepts.network import CONCEPT, TERM, Graph, Network, as_strings, records
+from entlink.concepts.network import (
+    CONCEPT,
+    FAMILY_NAME,
+    GIVEN_NAME,
+    KIND,
+    PLURAL,
+    TERM,
+    Graph,
+    Network,
+    as_strings,
+    records,
+)
 from entlink.concepts.readings import all_readings, bonds, entity_senses, own_concepts
-from entlink.concepts.tables import Tables
+from entlink.concepts.tables import Tables, unqualified
 from entlink.concepts.vectors import word_vectors
 from entlink.models.kmedoids import row_maxima
 
@@ -31,6 +42,10 @@ MAX_BAGS = 200_000  # of each kind, from which vectors are learnt
 MAX_WORDS = 1_000_000  # with a vector
 FAMILIAR = 100.0  # uses at which a concept's name counts as half familiar
 TYPICAL_IDF = 7.0
+KIND_MEMBERS = 4
+COMMON_WORD = (
+    10  # uses as a verb or adjective, or in lower case, from which a word does not pass for a surname
+)
 
 
 def _places(chosen: np.ndarray, size: int, first: int = 0) -> np.ndarray:
@@ -57,16 +72,16 @@ def _peaked(counts: Matrix) -> Matrix:
 
 
 def _members(counts: Counts, named: Matrix, concepts: Matrix) -> Matrix:
-    """n(e, c) as term × concept, from the isA table and the entities' types. The well known count for more."""
+    """n(e, c) as term × concept, from the isA table and the entities' types. The famous count for more."""
     fame = np.sqrt(counts.popularity + 1)
     return ((counts.isa + named.T @ scale_rows(counts.types, fame)) @ concepts).tocsr()
 
 
 def _entity_types(counts: Counts) -> Matrix:
     """A name's types keep their order. Those of a common noun also follow its counts in the isA table."""
-    types, entities = counts.types, row_numbers(counts.types)
+    types, entities, ordered = counts.types, row_numbers(counts.types), counts.proper | counts.everyday
     seen = counts.isa[np.maximum(counts.names[entities], 0), types.indices] if types.nnz else 0
-    return with_values(types, np.where(counts.proper[entities], types.data, np.sqrt(types.data * (seen + 1))))
+    return with_values(types, np.where(ordered[entities], types.data, np.sqrt(types.data * (seen + 1))))
 
 
 def _levels(counts: Counts, concepts: np.ndarray, members: Matrix) -> tuple[np.ndarray, np.ndarray]:
@@ -129,40 +144,77 @@ def _typical(counts: Counts, named: Matrix, members: Matrix, concepts: Matrix) -
     return matrix(rows, columns, typical.data, (members.shape[0], len(listed))), names
 
 
-def compile_network(tables: Tables, english: bool = True) -> Network:
-    """The network of some tables. Time and memory are about linear in their rows."""
-    counts = count(tables, english)
-    size, named = len(counts.terms), _onto(counts.names, len(counts.terms))
-    concepts = np.flatnonzero(counts.isa.sum(axis=0) + counts.types.sum(axis=0))
-    concept_of = _places(concepts, size)
-    to_concepts = _onto(concept_of, len(concepts))
-    instances = _members(counts, named, to_concepts)
-    members = instances.T.tocsr()
-    familiarity, level = _levels(counts, concepts, members)
-    names = counts.terms.spelling(concepts)
-    heads = head_words(names).dictionary_encode().indices.to_numpy()
-    cluster, labels = cluster_concepts(members, heads, familiarity)
-    to_clusters = _onto(cluster, len(labels))
-
-    # A word's target is a concept itself ("watch movie"), or an instance that leads to its concepts.
-    itself = np.diff(members.indptr)[concept_of] * (concept_of >= 0) if len(concepts) else np.zeros(size)
-    itself = 0.9 * itself / (itself + 3)
-    leads = scale_rows(to_concepts, itself) + scale_rows(shares(strongest(instances, 4)), 1 - itself)
-    uses, capital = entity_senses(counts)
-    own = own_concepts(counts, uses, capital)
+def _senses(
+    counts: Counts, own: Matrix, instances: Matrix, to_concepts: Matrix
+) -> tuple[Matrix, dict[int, np.ndarray]]:
+    """P(c | sense), and for each part each term's sense. The entities are the first senses."""
+    size = len(counts.terms)
     selected = {en.INSTANCE: shares(strongest(own @ to_concepts, MAX_CONCEPTS))}
+    # A word's target is a concept itself ("watch movie"), or an instance that leads to its concepts.
+    members = to_concepts @ np.bincount(instances.indices, minlength=instances.shape[1])
+    itself = 0.9 * members / (members + 3)
+    leads = scale_rows(to_concepts, itself) + scale_rows(shares(strongest(instances, 4)), 1 - itself)
     for part in (en.ATTRIBUTE, en.ADJECTIVE, en.VERB):
-        selected[part] = strongest(
-            shares(counts.words.get(part, Matrix((size, size))), 5) @ leads, MAX_SELECTED
-        )
+        targets = shares(counts.words.get(part, Matrix((size, size))), 5)
+        selected[part] = strongest(targets @ leads, MAX_SELECTED)
     kinds, senses = [shares(_entity_types(counts) @ to_concepts)], {}
     for part, rows in selected.items():
         filled = np.flatnonzero(np.diff(rows.indptr))
         senses[part] = _places(filled, size, sum(block.shape[0] for block in kinds))
         kinds.append(rows[filled])
-    starts, readings, lemma = all_readings(counts, uses, capital, own, senses)
+    return sparse.vstack(kinds, "csr"), senses
 
+
+def _marks(counts: Counts, lemma: np.ndarray) -> np.ndarray:
+    marks = np.zeros(len(lemma), np.int32)
+    if en.INSTANCE in counts.forms:
+        marks[(counts.forms[en.INSTANCE].sum(axis=1) > 0) & (lemma != np.arange(len(lemma)))] = PLURAL
+    lower = counts.aliases.sum(axis=1) - counts.capitals.sum(axis=1)
+    uses = (lower + counts.roles[en.ADJECTIVE] + counts.roles[en.VERB])[lemma]
+    marks[counts.terms["given"]] |= GIVEN_NAME
+    marks[counts.terms["family"]] |= FAMILY_NAME
+    marks[(uses >= COMMON_WORD) | (counts.function >= 0)] &= ~FAMILY_NAME
+    marks[counts.function >= 0] = 0
+    return marks
+
+
+def _neighbours(counts: Counts, lemmas: Matrix, types: Matrix, instances: Matrix) -> Matrix:
+    """P(C2 | C1), from entities beside their keywords and from nouns that occur together.
+
+    ``types`` is entity × cluster and ``instances`` is term × cluster.
+    """
+    together = counts.words.get(en.INSTANCE, Matrix(lemmas.shape))
+    bags = sparse.vstack([counts.keywords @ lemmas, together], "csr")
+    return cooccurrence(sparse.vstack([types, instances], "csr"), bags, instances)
+
+
+def compile_network(tables: Tables, *, english: bool = True, everyday: bool = True) -> Network:
+    """The network of some tables, in time and memory about linear in their rows. See ``count``."""
+    counts = count(tables, english, everyday)
+    size, named = len(counts.terms), _onto(counts.names, len(counts.terms))
+
+    concepts = np.flatnonzero(counts.isa.sum(axis=0) + counts.types.sum(axis=0))
+    concept_of, names = _places(concepts, size), counts.terms.spelling(concepts)
+    to_concepts = _onto(concept_of, len(concepts))
+    instances = _members(counts, named, to_concepts)
+    members = instances.T.tocsr()
+    familiarity, level = _levels(counts, concepts, members)
+    heads = head_words(names).dictionary_encode().indices.to_numpy()
+    cluster, labels = cluster_concepts(members, heads, familiarity)
+    to_clusters = _onto(cluster, len(labels))
+    typical, instance_names = _typical(counts, named, members, to_concepts)
+    del members
+
+    uses, capital = entity_senses(counts)
+    own = own_concepts(counts, uses, capital)
+    kinds, senses = _senses(counts, own, instances, to_concepts)
+    starts, readings, lemma = all_readings(counts, uses, capital, own, senses)
     lemmas = _onto(np.where(counts.function < 0, lemma, -1), size)
+    neighbours = _neighbours(
+        counts, lemmas, counts.types @ to_concepts @ to_clusters, instances @ to_clusters
+    )
+    del own, instances
+
     keywords = ((counts.keywords + counts.types.sign()) @ lemmas).minimum(1).maximum(1.5 * named @ lemmas)
     bags, importance = _bags(counts, keywords, lemmas, to_concepts)
     columns = _top(np.bincount(bags.indices, minlength=bags.shape[1]), MAX_WORDS)
@@ -170,32 +222,22 @@ def compile_network(tables: Tables, english: bool = True) -> Network:
     vectors, idf = word_vectors(bags[:, columns], importance)
     word = np.where(counts.function < 0, word_of[lemma], -1)
     weight = np.append(np.minimum(idf / TYPICAL_IDF, 1.5), 0)[word]
-
-    by_cluster = instances @ to_clusters
-    owners = sparse.vstack([counts.types @ to_concepts @ to_clusters, by_cluster], "csr")
-    company = sparse.vstack(
-        [counts.keywords @ lemmas, counts.words.get(en.INSTANCE, Matrix((size, size)))], "csr"
-    )
-    typical, instance_names = _typical(counts, named, members, to_concepts)
     sense_words = scale_rows(keywords, np.diff(counts.types.indptr) > 0) @ _onto(word_of[:size], len(columns))
-    sense_words.resize((sum(block.shape[0] for block in kinds), len(columns)))
-    plural = (counts.forms[en.INSTANCE].sum(axis=1) > 0) & (lemma != np.arange(size)) if counts.forms else 0
+    sense_words.resize((kinds.shape[0], len(columns)))
+
+    marks = _marks(counts, lemma)
+    named_concept = np.where((concept_of < 0) & (marks & PLURAL > 0), concept_of[lemma], concept_of)
+    lower = np.add.reduceat(np.append(readings["mass"] * (0.3 - readings["capital"]), 0), starts[:-1]) > 0
+    marks[lower & (np.append(np.diff(typical.indptr), 0)[named_concept] >= KIND_MEMBERS)] |= KIND
     graph = Graph(
-        records(
-            TERM,
-            word,
-            np.where(concept_of < 0, concept_of[lemma], concept_of),
-            weight,
-            bonds(counts, starts, readings),
-            plural,
-        ),
+        records(TERM, word, named_concept, weight, bonds(counts, starts, readings), marks),
         starts,
         readings,
-        *edges(sparse.vstack(kinds, "csr")),
+        *edges(kinds),
         *edges(sense_words),
         records(CONCEPT, cluster, word_of[size:], word[concepts], level),
         vectors,
-        *edges(cooccurrence(owners, company, by_cluster)),
+        *edges(neighbours),
         labels.astype(np.int32),
         *edges(typical),
     )

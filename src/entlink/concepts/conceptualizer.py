@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from entlink.concepts import english as en
-from entlink.concepts.context import Edges, Weights, weigh_in_context
-from entlink.concepts.network import Network, gather
+from entlink.concepts.context import Weights, weigh_in_context
+from entlink.concepts.network import KIND, Edges, Network, gather
 from entlink.concepts.opening import open_network
 from entlink.concepts.ranking import Ranking, rank
 from entlink.concepts.segmentation import best_path, find_spans, weigh
@@ -89,7 +89,7 @@ class Conceptualizer:
         return next(self._concepts(rank(self._graph, edges, _positive(k))), ())
 
     def instances_of(self, concept: str, k: int = 10) -> tuple[Concept, ...]:
-        """A concept's typical instances, up to 100, each with P(instance | concept); none if it is unknown."""
+        """Up to 100 of a concept's typical instances, with P(instance | concept); none if it is unknown."""
         members = self._graph.members[gather(self._graph.members_at, self._concept(concept))[1]]
         best = members[np.argsort(-members["weight"], kind="stable")[: _positive(k)]]
         return tuple(Concept(self.network.instance_names[row], round(p, 6)) for row, p in best.tolist())
@@ -132,7 +132,7 @@ class Conceptualizer:
         rows = self._graph.terms[terms.term]
         weight = (rows["weight"] + 0.1) * np.where(terms.part == en.INSTANCE, 1.0, MODIFIER_SHARE)
         owner = np.repeat(np.arange(len(weight)), np.diff(ranking.at))
-        own = np.flatnonzero((rows["concept"] >= 0) & (terms.part <= en.ATTRIBUTE))
+        own = np.flatnonzero((rows["marks"] & KIND > 0) & (terms.part <= en.ATTRIBUTE))
         text = terms.text[np.concatenate([owner, own])]
         order = text.argsort(kind="stable")
         concepts = np.concatenate([ranking.concept, rows["concept"][own]])[order]

@@ -13,7 +13,8 @@ import numpy as np
 from numba import njit
 
 from entlink.concepts import english as en
-from entlink.concepts.network import DIMENSIONS, VECTOR_SCALE, Graph, gather
+from entlink.concepts.modifiers import agree
+from entlink.concepts.network import DIMENSIONS, VECTOR_SCALE, Edges, Graph, gather
 from entlink.concepts.segmentation import Spans, case_fit, selects
 
 WINDOW = 24  # tokens on each side
@@ -22,25 +23,22 @@ MAX_CONTEXT = 96  # phrases in a window
 SELECTING = 4  # tokens between a term and a word that selects its concept
 
 
+SELECTIVITY = 50.0
+SELF_ODDS = -3.0  # "a hotel is a hotel" says nothing
+
+
 class Weights(NamedTuple):
-    """Fitted by ``benchmarks/concepts.py --fit`` on the development queries and senses-dev."""
+    """Fitted by ``benchmarks/concepts.py --fit`` on queries-dev, senses-dev and the training tweets."""
 
-    prior: float = 0.5
-    entity: float = 0.4
-    keywords: float = 2.0
-    sense_cosine: float = 7.5
-    concept_cosine: float = 6.0
-    selection: float = 0.9
-    level: float = 1.0
-    name_level: float = 0.8
-
-
-class Edges(NamedTuple):
-    """Weighted concepts of some terms, with repeats and in no order."""
-
-    at: np.ndarray  # by term
-    concept: np.ndarray
-    weight: np.ndarray
+    prior: float = 0.85
+    entity: float = 0.85
+    name: float = 0.26
+    keywords: float = 1.87
+    sense_cosine: float = 7.45
+    concept_cosine: float = 5.98
+    selection: float = 1.16
+    level: float = 1.59
+    name_level: float = 0.92
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -136,20 +134,25 @@ def _score(
             entity = graph.keywords_at[sense + 1] > graph.keywords_at[sense]
             if entity:
                 hits, cosine = _keyword_fit(graph, sense, graph.terms[term].word, near, context, vectors[1])
-                base += w.entity + w.keywords * math.log1p(2 * hits) + w.sense_cosine * cosine
+                base += (
+                    w.entity
+                    + w.name * reading.capital
+                    + w.keywords * math.log1p(2 * hits)
+                    + w.sense_cosine * cosine
+                )
             start, mass, levelled = count, 0.0, 1e-30
             for edge in range(graph.kinds_at[sense], graph.kinds_at[sense + 1]):
                 kind = graph.kinds[edge]
                 concept = graph.concepts[kind.to]
-                evidence = 0.0
+                evidence = SELF_ODDS if kind.to == graph.terms[term].concept and part == en.INSTANCE else 0.0
                 if not entity:
-                    evidence = w.concept_cosine * _cosine(context, graph.vectors, concept.word)
+                    evidence += w.concept_cosine * _cosine(context, graph.vectors, concept.word)
                 for row in range(len(near)):
                     if near[row, 0] == concept.noun:
                         evidence += 0.5 * w.keywords * near[row, 1]
                     if near[row, 2] >= 0 and part == en.INSTANCE:
                         evidence += w.selection * math.log1p(
-                            30 * selects(graph, np.int64(near[row, 2]), kind.to)
+                            SELECTIVITY * concept.level * selects(graph, np.int64(near[row, 2]), kind.to)
                         )
                 share = kind.weight * concept.level ** (
                     w.name_level if entity and reading.capital > 0.5 else w.level
@@ -160,6 +163,9 @@ def _score(
                 count += 1
             for edge in range(start, count):
                 out.weight[edge] *= mass / levelled
+        if part != en.INSTANCE and count > out.at[place]:  # room for the concept of its noun
+            out.concept[count], out.weight[count] = out.concept[count - 1], 0.0
+            count += 1
         out.at[place + 1] = count
 
 
@@ -168,8 +174,9 @@ def weigh_in_context(
 ) -> Edges:
     """The concepts of the ``chosen`` spans."""
     senses = graph.readings["sense"][gather(graph.readings_at, spans.term[chosen])[1]]
-    size = (graph.kinds_at[senses + 1] - graph.kinds_at[senses])[senses >= 0].sum()
+    size = (graph.kinds_at[senses + 1] - graph.kinds_at[senses])[senses >= 0].sum() + len(chosen)
     edges = Edges(np.zeros(len(chosen) + 1, np.int64), np.empty(size, np.int64), np.empty(size))
     room, vectors = np.empty((MAX_CONTEXT, 3)), np.empty((2, DIMENSIONS), np.float32)
     _score(graph, spans, parts, chosen, offsets, weights, room, vectors, edges)
+    agree(graph, spans, parts, chosen, edges)
     return edges

@@ -1,57 +1,25 @@
 """Tables of strings to sparse matrices of counts over one numbering of terms."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from entlink.concepts import english as en
-from entlink.concepts.definitions import VAGUE, Definitions
+from entlink.concepts.definitions import VAGUE, Definitions, Found
+from entlink.concepts.everyday import everyday_senses, name_parts
 from entlink.concepts.inflection import inflections
 from entlink.concepts.matrices import Matrix, matrix, strongest
-from entlink.concepts.tables import Tables, flat
-from entlink.text.phrases import EMPTY, PhraseIndex, make_index, new_marks, phrase_keys
+from entlink.concepts.tables import Column, Tables, flags, flat, unqualified
+from entlink.concepts.vocabulary import Vocabulary, whole
 
 MAX_TYPES = 8
-SLICE = 1 << 19  # strings made into Python objects at a time
+TYPE_DECAY = 1.5  # an entity's n-th type weighs n to minus this power
+LINK_WEIGHT = 0.7  # of a linked entity's name, beside a keyword's 1
 WELL_KNOWN = 20  # a name used this often gets a plural: "iphones"
-FUNCTION_PARTS = {word: part for part, words in en.FUNCTION_WORDS.items() for word in words.split()}
 WORD_ROLES = {"attribute": en.ATTRIBUTE, "adjective": en.ADJECTIVE, "verb": en.VERB, "noun": en.INSTANCE}
-
-Column = pa.Array | pa.ChunkedArray
-
-
-class Vocabulary:
-    """Numbers the phrases of some columns. Those that fold alike share a number; one with no word has -1."""
-
-    def __init__(self, columns: Mapping[str, Column]) -> None:
-        coded = {name: _whole(column).dictionary_encode() for name, column in columns.items()}
-        spellings = pa.concat_arrays([column.dictionary for column in coded.values()]).dictionary_encode()
-        self._texts = spellings.dictionary
-        marks = new_marks(len(self._texts))
-        starts = range(0, len(self._texts) + 1, SLICE)
-        slices = (self._texts[at : at + SLICE].to_numpy(zero_copy_only=False).tolist() for at in starts)
-        keys = np.concatenate([phrase_keys(texts, marks) for texts in slices])
-        keys, self._first, numbers = np.unique(keys, return_index=True, return_inverse=True)
-        if len(keys) and keys[0] == EMPTY:
-            keys, self._first, numbers = keys[1:], self._first[1:], numbers - 1
-        self.index: PhraseIndex = make_index(keys, marks)
-        self._numbers, numbers = {}, numbers.astype(np.int32)[spellings.indices.to_numpy()]
-        for name, column in coded.items():
-            self._numbers[name] = numbers[column.indices.to_numpy()]
-            numbers = numbers[len(column.dictionary) :]
-
-    def __getitem__(self, column: str) -> np.ndarray:
-        return self._numbers[column]
-
-    def __len__(self) -> int:
-        return len(self.index.keys)
-
-    def spelling(self, terms: np.ndarray | slice = slice(None)) -> pa.Array:
-        """Terms as the earliest column spells them."""
-        return self._texts.take(self._first[terms])
 
 
 @dataclass
@@ -68,13 +36,9 @@ class Counts:
     aliases: Matrix  # term × entity
     capitals: Matrix  # the same, for spellings with a capital
     proper: np.ndarray  # by entity: whether it mostly has a capital
+    everyday: np.ndarray  # by entity: whether it is a sense of a word, not a catalogue's entry
     types: Matrix  # entity × concept, as a term
     keywords: Matrix  # entity × term
-
-
-def _whole(column: Column) -> pa.Array:
-    column = column.cast(pa.large_string()).fill_null("")
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
 def _numbers(column: Column, missing: float = 1.0) -> np.ndarray:
@@ -86,17 +50,13 @@ def _parts(roles: Column) -> np.ndarray:
     return np.array([*WORD_ROLES.values(), -1])[places]
 
 
-def unqualified(names: Column) -> Column:
-    return pc.replace_substring_regex(names, r" \([^()]*\)$", "")
-
-
 def head_words(names: Column) -> Column:
     """The word that says what each name is: Hudson *River*, *Battle* of Hastings, jungle *animal*."""
     return pc.replace_substring_regex(pc.utf8_lower(names), r"^(?:.*? )??([^ ]+)(?: of .*)?$", r"\1")
 
 
 def _distinct(*columns: Column) -> pa.Array:
-    return pc.utf8_lower(pc.unique(pa.concat_arrays([_whole(pc.unique(c)) for c in columns]))).cast(
+    return pc.utf8_lower(pc.unique(pa.concat_arrays([whole(pc.unique(c)) for c in columns]))).cast(
         pa.string()
     )
 
@@ -109,83 +69,110 @@ def _designated(types: Matrix, heads: np.ndarray) -> Matrix:
     return matrix(np.arange(len(heads)), heads, ~typed & np.append(reliable, False)[heads], types.shape)
 
 
-def count(tables: Tables, english: bool) -> Counts:
-    """Number every phrase. For English, add inflections, function words and the types that descriptions give."""
-    entities, isa, roles, words = tables
-    size, names = len(entities), unqualified(entities["name"]).combine_chunks()
-    typed, ranks, types = flat(entities["types"])
-    type_weights = 1 / (1 + ranks)
+def _aliases(entities: pa.Table, names: pa.Array) -> Found:
+    """Every spelling of every entity, with its uses. Those not counted follow the entity's popularity."""
     named, _, aliases = flat(entities["aliases"])
-    spellings = pa.concat_arrays([aliases.field("text"), names])
-    popularity = _numbers(entities["popularity"])
     uses = aliases.field("count").fill_null(np.nan).to_numpy()
-    uses = np.concatenate([np.where(np.isnan(uses), np.sqrt(popularity[named] + 1), uses), np.ones(size)])
-    named = np.concatenate([named, np.arange(size)])
-    parts = _parts(roles["role"])
-
-    def lemmas(part: int) -> pa.Array:
-        return _distinct(roles["term"].filter((parts == part) & english))
-
-    famous = spellings.filter((uses >= WELL_KNOWN) & english)
-    nouns = _distinct(
-        lemmas(en.INSTANCE),
-        types if english else types[:0],
-        famous.filter(pc.match_substring_regex(famous, r"^[A-Za-z]+[^s]$")),
+    uses = np.where(np.isnan(uses), np.sqrt(_numbers(entities["popularity"])[named] + 1), uses)
+    return Found(
+        np.append(named, np.arange(len(names))),
+        np.append(uses, np.ones(len(names))),
+        pa.concat_arrays([aliases.field("text"), names]),
     )
-    forms = inflections(pc.unique(nouns), lemmas(en.VERB), lemmas(en.ADJECTIVE))
-    if english:
-        mined = Definitions(_distinct(isa["concept"], types)).types(entities)
-        typed, type_weights = np.concatenate([typed, mined[0]]), np.concatenate([type_weights, mined[1]])
-        types = pa.concat_arrays([types, mined[2]])
-    keyed, _, keywords = flat(entities["keywords"])
-    linking, _, links = flat(entities["links"])
+
+
+def _keywords(entities: pa.Table) -> list[Found]:
+    """Each entity's keywords, the words of its name and description, and the names that it links to."""
     told = pc.binary_join_element_wise(entities["name"], entities["description"].fill_null(""), " ")
-    telling, _, told = flat(pc.utf8_split_whitespace(told))
-    function = list(FUNCTION_PARTS) if english else []
-    links = links.dictionary_encode()
+    lists = (entities["keywords"], pc.utf8_split_whitespace(told), entities["links"])
+    *words, links = (Found(rows, np.ones(len(rows)), texts) for rows, _, texts in map(flat, lists))
+    targets = links.texts.dictionary_encode()
+    names = unqualified(targets.dictionary).take(targets.indices)
+    return [*words, Found(links.rows, LINK_WEIGHT * links.weights, names)]
 
-    terms = Vocabulary(
-        {"types": types, "concepts": isa["concept"], "instances": isa["instance"], "roles": roles["term"]}
-        | {"words": words["term"], "targets": words["target"], "names": names, "aliases": spellings}
-        | {"forms": forms["form"], "lemmas": forms["lemma"], "function": pa.array(function, pa.string())}
-        | {
-            "heads": head_words(names),
-            "keywords": keywords,
-            "links": unqualified(links.dictionary),
-            "told": told,
-            "vague": pa.array(VAGUE if english else [], pa.string()),
-        }
+
+def _forms(roles: pa.Table, types: pa.Array, aliases: Found) -> pa.Table:
+    """The inflections of the lexicon's words, and the plurals of types and well-known names."""
+    parts = _parts(roles["role"])
+    nouns, verbs, adjectives = (
+        roles["term"].filter(parts == p) for p in (en.INSTANCE, en.VERB, en.ADJECTIVE)
     )
-    square, by_entity = (len(terms), len(terms)), (size, len(terms))
+    famous = aliases.texts.filter(aliases.weights >= WELL_KNOWN)
+    famous = famous.filter(pc.match_substring_regex(famous, r"^[A-Za-z]+[^s]$|^[a-z ]+[^s]$"))
+    return inflections(pc.unique(_distinct(nouns, types, famous)), _distinct(verbs), _distinct(adjectives))
 
-    def by_part(parts: np.ndarray, rows: str, columns: str, values: Column) -> dict[int, Matrix]:
-        return {
-            part: matrix(np.where(parts == part, terms[rows], -1), terms[columns], _numbers(values), square)
-            for part in np.unique(parts[parts >= 0]).tolist()
-        }
 
-    function_parts = np.full(len(terms), -1, np.int8)
-    function_parts[terms["function"]] = [FUNCTION_PARTS[word] for word in function]
-    for column in ("types", "concepts"):  # a stray "are" or "one" is no concept
+def _by_part(
+    terms: Vocabulary, parts: np.ndarray, rows: str, columns: str, values: Column
+) -> dict[int, Matrix]:
+    square = (len(terms), len(terms))
+    return {
+        part: matrix(np.where(parts == part, terms[rows], -1), terms[columns], _numbers(values), square)
+        for part in np.unique(parts[parts >= 0]).tolist()
+    }
+
+
+def _drop_false_concepts(terms: Vocabulary, aliases: Found, capital: np.ndarray) -> None:
+    """A function word is no concept, and nor is a proper name that ends a description: "Central London"."""
+    for column in ("types", "mined", "concepts"):
         terms[column][np.isin(terms[column], terms["function"])] = -1
-    capital = pc.not_equal(spellings, pc.utf8_lower(spellings)).to_numpy(zero_copy_only=False)
-    bag = matrix(keyed, terms["keywords"], 1.0, by_entity).maximum(
-        matrix(telling, terms["told"], 1.0, by_entity)
+    lead = np.bincount(terms["aliases"] + 1, aliases.weights * (capital - 0.9), len(terms) + 1) > 1
+    lead[np.append(terms["types"], terms["concepts"]) + 1] = False
+    terms["mined"][lead[terms["mined"] + 1]] = -1
+
+
+def count(tables: Tables, english: bool, everyday: bool) -> Counts:
+    """Number every phrase.
+
+    For ``english``, add inflections, function words and the types that descriptions give. With ``everyday``,
+    also add the senses of everyday words.
+    """
+    entities, isa, roles, words = tables
+    people = name_parts(entities if everyday else entities[:0])
+    if everyday:
+        entities = pa.concat_tables([entities, everyday_senses(people)])
+    names = unqualified(entities["name"]).combine_chunks()
+    typed, ranks, types = flat(entities["types"])
+    aliases, keywords = _aliases(entities, names), _keywords(entities)
+    mined, forms = Found(typed[:0], ranks[:0], types[:0]), inflections(*[types[:0]] * 3)
+    if english:
+        mined, forms = (
+            Definitions(_distinct(isa["concept"], types)).types(entities),
+            _forms(roles, types, aliases),
+        )
+    function, vague = (en.FUNCTION_PARTS, VAGUE) if english else ({}, [])
+
+    terms = Vocabulary(  # a term is spelled as in the first column that has it
+        {"types": types, "mined": mined.texts, "concepts": isa["concept"], "instances": isa["instance"]}
+        | {"roles": roles["term"], "words": words["term"], "targets": words["target"]}
+        | {"names": names, "aliases": aliases.texts, "heads": head_words(names)}
+        | {"forms": forms["form"], "lemmas": forms["lemma"], "given": people.given, "family": people.family}
+        | {"function": pa.array(list(function), pa.string()), "vague": pa.array(vague, pa.string())}
+        | {f"keywords {at}": found.texts for at, found in enumerate(keywords)}
     )
-    typed_as = strongest(matrix(typed, terms["types"], type_weights, by_entity), MAX_TYPES)
+    size, by_entity = len(terms), (len(entities), len(terms))
+    capital = flags(pc.not_equal(aliases.texts, pc.utf8_lower(aliases.texts)))
+    _drop_false_concepts(terms, aliases, capital)
+    function_parts = np.full(size, -1, np.int8)
+    function_parts[terms["function"]] = list(function.values())
+    typed_as = matrix(typed, terms["types"], (1.0 + ranks) ** -TYPE_DECAY, by_entity)
+    typed_as = strongest(typed_as + matrix(mined.rows, terms["mined"], mined.weights, by_entity), MAX_TYPES)
+    bags = [matrix(k.rows, terms[f"keywords {at}"], k.weights, by_entity) for at, k in enumerate(keywords)]
+    by_role = matrix(_parts(roles["role"]), terms["roles"], _numbers(roles["count"]), (en.VERB + 1, size))
     return Counts(
         terms=terms,
-        isa=matrix(terms["instances"], terms["concepts"], _numbers(isa["count"]), square),
-        roles=matrix(parts, terms["roles"], _numbers(roles["count"]), (en.VERB + 1, len(terms))).toarray(),
-        words=by_part(_parts(words["role"]), "words", "targets", words["count"]),
-        forms=by_part(forms["part"].to_numpy(), "forms", "lemmas", forms["share"]),
+        isa=matrix(terms["instances"], terms["concepts"], _numbers(isa["count"]), (size, size)),
+        roles=by_role.toarray(),
+        words=_by_part(terms, _parts(words["role"]), "words", "targets", words["count"]),
+        forms=_by_part(terms, forms["part"].to_numpy(), "forms", "lemmas", forms["share"]),
         function=function_parts,
         names=terms["names"],
         titles=entities["name"].combine_chunks(),
-        popularity=popularity,
-        aliases=matrix(terms["aliases"], named, uses, by_entity[::-1]),
-        capitals=matrix(terms["aliases"], named, uses * capital, by_entity[::-1]),
-        proper=np.bincount(named, uses * (capital - 0.5), size) > 0,
+        popularity=_numbers(entities["popularity"]),
+        aliases=matrix(terms["aliases"], aliases.rows, aliases.weights, by_entity[::-1]),
+        capitals=matrix(terms["aliases"], aliases.rows, aliases.weights * capital, by_entity[::-1]),
+        proper=np.bincount(aliases.rows, aliases.weights * (capital - 0.5), len(entities)) > 0,
+        everyday=flags(entities["everyday"]),
         types=typed_as + _designated(typed_as, terms["heads"]),
-        keywords=bag.maximum(matrix(linking, terms["links"][links.indices.to_numpy()], 0.7, by_entity)),
+        keywords=reduce(Matrix.maximum, bags),
     )

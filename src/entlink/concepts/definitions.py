@@ -1,87 +1,30 @@
-"""The concepts that an English noun phrase names: "American jazz singer and actor" is a singer and an actor."""
+"""The concepts that an English noun phrase names: "American jazz singer and actor" names two."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entlink.concepts.english import FUNCTION_WORDS, PREPOSITION
+from entlink.concepts.english import FUNCTION_PARTS, PREPOSITION
 from entlink.concepts.inflection import plurals
 from entlink.concepts.network import gather
-from entlink.concepts.tables import flat, starter_nouns
+from entlink.concepts.tables import flags, flat, starter_concepts, starter_nouns
 
 MAX_PHRASES = 4
 MAX_WORDS = 3
 QUALIFIER_USES = 10  # "(band)" is a type if this many entities have it as one; "(biology)" is not
 
+_CLASSES = "kinds?|types?|forms?|sorts?|species|genus|breed|variety|piece|class|family|name"
 _HEDGE = (
-    r"^(?:(?:an?|the|any|one of(?: the)?) )?(?:(?:[\pL-]+ ){0,2}"
-    r"(?:kinds?|types?|forms?|sorts?|species|genus|breed|variety|piece|class|family|name) (?:of|for) (?:an? |the )?)?"
+    rf"^(?:(?:an?|the|any|one of(?: the)?) )?(?:(?:[\pL-]+ ){{0,2}}(?:{_CLASSES}) (?:of|for) (?:an? |the )?)?"
 )
-_LINKS = "|".join(
-    FUNCTION_WORDS[PREPOSITION].split()
-    + [
-        "of",
-        "to",
-        "that",
-        "which",
-        "who",
-        "whom",
-        "whose",
-        "where",
-        "when",
-        "is",
-        "was",
-        "are",
-        "were",
-        "best",
-        "born",
-        "known",
-        "made",
-        "built",
-        "written",
-        "held",
-        "found",
-        "set",
-        "sold",
-        "grown",
-        "spoken",
-        "native",
-        "famous",
-        "notable",
-        "active",
-        "responsible",
-        "able",
-        "common",
-        "similar",
-        "currently",
-        "originally",
-        "primarily",
-        "mainly",
-        "commonly",
-        "usually",
-        "often",
-        "typically",
-        "widely",
-        "most",
-        "now",
-        "also",
-        "first",
-        "consisting",
-        "containing",
-        "comprising",
-        "starring",
-        "featuring",
-        "playing",
-        "serving",
-        "living",
-        "using",
-        "having",
-        "running",
-        "covering",
-        "involving",
-    ]
+_LINKS = "|".join(word for word, part in FUNCTION_PARTS.items() if part == PREPOSITION) + (
+    "|of|to|that|which|who|whom|whose|where|when|is|was|are|were|best|born|known|made|built|written|held"
+    "|found|set|sold|grown|spoken|native|famous|notable|active|responsible|able|common|similar|currently"
+    "|originally|primarily|mainly|commonly|usually|often|typically|widely|most|now|also|first|consisting"
+    "|containing|comprising|starring|featuring|playing|serving|living|using|having|running|covering|involving"
 )
 # The phrase ends at a linking word, or at a participle or adverb that is itself followed by one.
 _TAIL = (
@@ -93,44 +36,11 @@ _UPKEEP = (
     r"recipients|members|winners|nominees|entries|links|errors|words|terms|topics|debuts|endings|phrases)\b"
 )
 _ODD_PLURALS = {"people": "person", "series": "series", "species": "species", "news": "news"}
-VAGUE = [
-    "thing",
-    "one",
-    "other",
-    "kind",
-    "type",
-    "sort",
-    "form",
-    "part",
-    "member",
-    "name",
-    "term",
-    "word",
-    "example",
-    "case",
-    "way",
-    "number",
-    "list",
-    "lot",
-    "variety",
-    "aspect",
-    "factor",
-    "item",
-    "title",
-    "first",
-    "second",
-    "third",
-    "largest",
-    "american",
-    "british",
-    "english",
-    "french",
-    "german",
-    "subspecies",
-    "genus",
-    "taxon",
-    "descendant",
-]
+VAGUE = """
+    thing one other kind type sort form part member name term word example case way number list lot variety
+    aspect factor item title first second third largest american british english french german subspecies
+    genus taxon descendant
+""".split()  # noqa: SIM905
 _FIELDS = [
     "art",
     "law",
@@ -140,6 +50,14 @@ _FIELDS = [
     "religion",
     "water",
 ]  # as qualifiers, these are topics
+
+
+class Found(NamedTuple):
+    """Weighted strings that belong to the rows of a table."""
+
+    rows: np.ndarray
+    weights: np.ndarray
+    texts: pa.Array
 
 
 def leading_phrases(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
@@ -152,10 +70,6 @@ def leading_phrases(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
     rows, places, phrases = flat(pc.split_pattern_regex(texts, r",? and |,? or |, "))
     kept = places < MAX_PHRASES
     return rows[kept], places[kept], phrases.filter(kept)
-
-
-def _mask(flags: pa.Array) -> np.ndarray:
-    return flags.to_numpy(zero_copy_only=False)
 
 
 @cache
@@ -179,7 +93,7 @@ class Definitions:
     """Finds concepts in noun phrases. A concept is a noun of English, or among those already ``known``."""
 
     def __init__(self, known: pa.Array) -> None:
-        known = pa.concat_arrays([starter_nouns(), known])
+        known = pa.concat_arrays([starter_nouns(), starter_concepts(), known])
         self._known = known.filter(pc.invert(pc.is_in(known, pa.array(VAGUE))))
 
     def concepts(self, phrases: pa.Array, *, plural: bool = False) -> tuple[np.ndarray, np.ndarray, pa.Array]:
@@ -190,15 +104,15 @@ class Definitions:
         """
         last = pc.struct_field(pc.extract_regex(phrases, r"(?:^| )(?P<end>\pL[\pL-]+)$"), "end").fill_null("")
         heads = singular(last)
-        places = np.flatnonzero(_mask(pc.is_in(heads, self._known)))
+        places = np.flatnonzero(flags(pc.is_in(heads, self._known)))
         if plural:
-            places = places[_mask(pc.is_in(last.take(places), _plurals()[0]))]
+            places = places[flags(pc.is_in(last.take(places), _plurals()[0]))]
         heads, phrases = heads.take(places), phrases.take(places)
         found = [(places, np.ones(len(places), int), heads)]
         for size in range(2, MAX_WORDS + 1):
             before = pc.extract_regex(phrases, rf"(?:^| )(?P<words>(?:[^ ]+ ){{{size - 1}}})[^ ]+$")
             longer = pc.binary_join_element_wise(pc.struct_field(before, "words"), heads, "")
-            known = _mask(pc.is_in(longer, self._known))
+            known = flags(pc.is_in(longer, self._known))
             found.append((places[known], np.full(known.sum(), size), longer.filter(known)))
         where, sizes, names = zip(*found, strict=True)
         return np.concatenate(where), np.concatenate(sizes), pa.concat_arrays(names)
@@ -214,8 +128,8 @@ class Definitions:
         owners, items = gather(starts, distinct.indices.to_numpy())
         return owners, weights[order[items]], names.take(order[items])
 
-    def types(self, entities: pa.Table) -> tuple[np.ndarray, np.ndarray, pa.Array]:
-        """Types for entities that were given none: the entity, a weight and the concept.
+    def types(self, entities: pa.Table) -> Found:
+        """Types for entities that were given none.
 
         They come from its description, its categories, and a qualifier in its name.
         """
@@ -224,13 +138,15 @@ class Definitions:
         described, weights, names = self._named(chosen["description"].combine_chunks())
         members, _, categories = flat(chosen["categories"])
         upkeep = pc.match_substring_regex(categories, _UPKEEP, ignore_case=True)
+        plural = pc.binary_join_element_wise(chosen["name"].combine_chunks().take(members), "s", "")
+        upkeep = pc.or_(upkeep, pc.equal(categories, plural))  # "Hot dogs" does not make a hot dog a dog
         filed, shares, groups = self._named(pc.if_else(upkeep, "", categories), plural=True)
         uses = pa.concat_arrays([names, flat(entities["types"])[2]]).value_counts()
         usual = uses.field("values").filter(pc.greater_equal(uses.field("counts"), QUALIFIER_USES))
         ends = pc.extract_regex(chosen["name"].combine_chunks(), r" \((?P<qualifier>[^(),]+)\)$")
         qualified, sure, kinds = self._named(pc.struct_field(ends, "qualifier"))
-        kept = _mask(pc.and_(pc.is_in(kinds, usual), pc.invert(pc.is_in(kinds, pa.array(_FIELDS)))))
-        return (
+        kept = flags(pc.and_(pc.is_in(kinds, usual), pc.invert(pc.is_in(kinds, pa.array(_FIELDS)))))
+        return Found(
             bare[np.concatenate([described, members[filed], qualified[kept]])],
             np.concatenate([weights, 0.3 * shares, 0.6 * sure[kept]]),
             pa.concat_arrays([names, groups, kinds.filter(kept)]),

@@ -38,7 +38,9 @@ def _forms(
 def plurals(nouns: pa.Array) -> pa.Table:
     """The plurals of lower-case nouns, in the layout of ``inflections``."""
     irregular = {noun: [plural] for noun, plural in en.IRREGULAR_PLURAL.items()}
-    nouns = nouns.filter(pc.greater(pc.utf8_length(nouns), 2))
+    nouns = nouns.filter(
+        pc.or_(pc.greater(pc.utf8_length(nouns), 2), pc.is_in(nouns, pa.array(list(irregular))))
+    )
     return pa.concat_tables(_forms(nouns, en.PLURAL, irregular, en.INSTANCE, 0.35))
 
 

@@ -17,7 +17,7 @@ def _through(numbers: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 def _renumbered(own: np.ndarray, base: np.ndarray, size: int, first: int) -> np.ndarray:
-    """New numbers for ``size`` items: that of a ``base`` item paired with it, or else fresh from ``first``."""
+    """New numbers for ``size`` items: that of the ``base`` item paired with each, or fresh from ``first``."""
     numbers = np.full(size, -1)
     paired = (own >= 0) & (base >= 0)
     numbers[own[paired]] = base[paired]
@@ -75,12 +75,15 @@ def lay_over(base: Network, own: Network) -> Network:
         terms[field][own_terms] = np.where(known >= 0, known, _through(numbers, above.terms[field]))
     readings, owners = above.readings.copy(), own_terms[_owners(above.readings_at)]
     readings["mass"][(readings["part"] == en.INSTANCE) & (readings["sense"] >= 0)] *= OWN_USES
+    beneath, bearers = below.readings.copy(), base_terms[_owners(below.readings_at)]
+    renamed = np.isin(bearers, owners[(readings["part"] == en.INSTANCE) & (readings["sense"] >= 0)])
+    beneath["mass"][renamed & (beneath["part"] == en.INSTANCE)] /= OWN_USES
     readings["sense"][readings["sense"] >= 0] += len(below.kinds_at) - 1
     content = readings["part"] <= en.PARTICIPLE
     terms["bond"][own_terms] = np.maximum(
         terms["bond"][own_terms], above.terms["bond"] + np.log(OWN_USES) / 2
     )
-    found = [(base_terms[_owners(below.readings_at)], below.readings), (owners[content], readings[content])]
+    found = [(bearers, beneath), (owners[content], readings[content])]
 
     square, same = (len(labels), len(labels)), np.arange(len(base.instance_names) + len(concepts))
     cluster = clusters[concept[above.labels]]

@@ -6,27 +6,31 @@ entity's sense also has *keywords*. Concepts are grouped in *clusters*, which ha
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from entlink.concepts.english import SOMEBODY
 from entlink.kb.store import Part, Strings
-from entlink.text.phrases import PhraseIndex
+from entlink.text.phrases import PhraseIndex, find_keys, phrase_keys
 
 if TYPE_CHECKING:
     from entlink.kb.writing import PartWriter
 
 STARTER = Path(__file__).parent.parent / "starter"
-REVISION = 1  # of the arrays below
+REVISION = 2  # of the arrays below
 PART = "concepts"
 DIMENSIONS = 96
 VECTOR_SCALE = 256.0  # vectors of length one are stored as int8, times this
 
 #: ``word`` is the row of the lemma's vector, or -1. ``weight`` is how telling the term is, about 1 at most.
 #: ``bond`` is the log odds that its tokens are one unit. ``concept`` is the concept that it names, or -1.
-#: ``plural`` is 1 for an inflected noun.
-TERM = np.dtype([("word", "i4"), ("concept", "i4"), ("weight", "f4"), ("bond", "f4"), ("plural", "i4")])
+#: ``marks`` has the bits below.
+TERM = np.dtype([("word", "i4"), ("concept", "i4"), ("weight", "f4"), ("bond", "f4"), ("marks", "i4")])
+PLURAL, GIVEN_NAME, FAMILY_NAME = 1, 2, 4
+KIND = 8  # a common noun that is itself a concept with several instances
 #: ``mass`` is in proportion to P(reading | term). ``capital`` is the share of its uses with a capital.
 READING = np.dtype([("sense", "i4"), ("part", "i4"), ("mass", "f4"), ("capital", "f4")])
 #: ``word`` is the row of its vector and ``noun`` that of its name, or -1. ``level`` favours everyday names.
@@ -53,6 +57,14 @@ class Graph(NamedTuple):
     members: np.ndarray  # EDGE to a row of ``instance_names``: P(e | c)
 
 
+class Edges(NamedTuple):
+    """Weighted concepts of some terms, with repeats and in no order."""
+
+    at: np.ndarray  # by term
+    concept: np.ndarray
+    weight: np.ndarray
+
+
 @dataclass(frozen=True)
 class Network:
     index: PhraseIndex  # a term is its key's place
@@ -63,6 +75,11 @@ class Network:
     def __post_init__(self) -> None:
         for array in self.graph:
             array.flags.writeable = False  # as when mapped from disk, so that kernels compile once
+
+    @cached_property
+    def somebody(self) -> int:
+        """The term that stands in for an unknown person's name."""
+        return int(find_keys(self.index, phrase_keys([SOMEBODY]))[0])
 
     @classmethod
     def read(cls, part: Part) -> "Network":

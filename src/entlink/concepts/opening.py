@@ -22,7 +22,8 @@ def _stored(folder: Path) -> Part | None:
 @lru_cache(1)
 def _shared(cache: Path) -> Network:
     """The starter's network, compiled into the cache once. Of several processes, one compiles."""
-    tables = sorted((file.name, file.stat().st_size) for file in STARTER.glob("*.xz"))
+    files = [*STARTER.glob("*.xz"), Path(__file__).with_name("everyday.txt")]
+    tables = sorted((file.name, file.stat().st_size) for file in files)
     folder = cache / f"lexicon-{FORMAT}.{REVISION}-{zlib.crc32(repr(tables).encode()):08x}"
     if (part := _stored(folder)) is None:
         from filelock import FileLock

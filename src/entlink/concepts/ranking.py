@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from entlink.concepts.context import Edges
-from entlink.concepts.network import Graph
+from entlink.concepts.network import Edges, Graph
 
 
 class Ranking(NamedTuple):

@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from entlink.concepts import english as en
-from entlink.concepts.counts import FUNCTION_PARTS, Counts
+from entlink.concepts.counts import Counts
+from entlink.concepts.everyday import MAIN_USES
 from entlink.concepts.matrices import Matrix, matrix, row_numbers, shares, strongest, with_values
 from entlink.concepts.network import READING, by_term, gather, records
 from entlink.models.kmedoids import row_maxima
@@ -13,7 +14,10 @@ from entlink.text.phrases import find_keys, phrase_keys
 MAX_ENTITIES = 12  # senses of one name
 FUNCTION_USES = 50_000.0
 BARE_VERB = 0.35  # the share of a verb's uses that are not inflected
-_FUNCTION = "|".join(FUNCTION_PARTS)
+OUTRANKED = (
+    0.05  # what is left of a common noun's entity, whose types are technical, beside an everyday sense
+)
+EVERYDAY_USES = 0.1  # the share of an everyday sense's count that adds to the uses of its word
 
 Readings = tuple[np.ndarray, np.ndarray]  # each one's term, and its READING record
 
@@ -21,11 +25,14 @@ Readings = tuple[np.ndarray, np.ndarray]  # each one's term, and its READING rec
 def entity_senses(counts: Counts) -> tuple[Matrix, np.ndarray]:
     """Term × entity uses, for entities that have a type, and the share of each with a capital."""
     typed = np.diff(counts.types.indptr) > 0
-    uses = with_values(counts.aliases, counts.aliases.data * typed[counts.aliases.indices])
+    listed = counts.aliases @ (counts.everyday & ~counts.proper) >= MAIN_USES
+    outranked = np.append(listed, False)[counts.names] & ~counts.everyday & ~counts.proper
+    factors = typed * np.where(outranked, OUTRANKED, 1)
+    uses = with_values(counts.aliases, counts.aliases.data * factors[counts.aliases.indices])
     uses.eliminate_zeros()
     uses = strongest(uses, MAX_ENTITIES)
     capitals = counts.capitals[row_numbers(uses), uses.indices] if uses.nnz else uses.data
-    return uses, capitals / uses.data
+    return uses, np.minimum(capitals * factors[uses.indices] / uses.data, 1)
 
 
 def own_concepts(counts: Counts, uses: Matrix, capital: np.ndarray) -> Matrix:
@@ -46,9 +53,11 @@ def _instances(
     """A noun's uses are shared between its lower-case entities and the isA table. Names add their own."""
     nouns, named = counts.roles[en.INSTANCE], row_numbers(uses)
     lower = np.bincount(named, uses.data * (1 - capital), len(nouns))
-    taken = 0.8 * nouns / (lower + 3)
-    mass = uses.data * (1 + (1 - capital) * taken[named])
-    rest = (nouns - taken * lower + 0.05 * uses.sum(axis=1) + np.sqrt(counts.isa.sum(axis=1))) * own
+    taken = nouns / (lower + 5)
+    added = np.where(counts.everyday[uses.indices] & (capital < 0.5), EVERYDAY_USES, 1)
+    mass = uses.data * (added + (1 - capital) * taken[named])
+    pairs = counts.isa.sum(axis=1)
+    rest = (nouns - taken * lower + np.sqrt(pairs) + pairs**2 / (pairs + 1000) / 2) * own
     bare = np.flatnonzero((own > 0) | (nouns > 0))
     rest = np.where(own > 0, rest, nouns - taken * lower)[bare]
     names = counts.capitals.sum(axis=1)
@@ -67,7 +76,7 @@ def _modifiers(counts: Counts, senses: dict[int, np.ndarray]) -> list[Readings]:
         if part == en.ATTRIBUTE:  # most nouns follow "the … of" now and then; an attribute mostly does
             mass = 2 * seen**2 / (seen + counts.roles[en.INSTANCE] + 10)
         else:
-            mass = np.where(counts.roles[part] > 0, counts.roles[part], seen)
+            mass = np.maximum(counts.roles[part], seen)
         terms = np.flatnonzero(mass)
         found.append((terms, records(READING, senses[part][terms], part, mass[terms], 0.05)))
     return found
@@ -120,10 +129,12 @@ def bonds(counts: Counts, starts: np.ndarray, readings: np.ndarray) -> np.ndarra
     fame = np.log1p(np.bincount(owners, readings["mass"], size))
     odds = 1.5 + 0.4 * fame
     if (counts.function >= 0).any():
-        texts, edge = pc.utf8_lower(counts.terms.spelling()), f"^(?:{_FUNCTION})[ ']|[ '](?:{_FUNCTION})$"
+        texts = pc.utf8_lower(counts.terms.spelling())
+        edge = f"^{en.FUNCTION_PATTERN}[ ']|[ ']{en.FUNCTION_PATTERN}$"
         loose = np.flatnonzero(pc.match_substring_regex(texts, edge))
         rests = pc.replace_substring_regex(texts.take(loose), edge, "").to_pylist()
         odds[loose] = (
             fame[loose] - 2 - 0.6 * np.append(fame, 0)[find_keys(counts.terms.index, phrase_keys(rests))]
         )
-    return np.where(np.bincount(owners, readings["sense"] >= 0, size) > 0, odds, -2)
+    odds[np.bincount(owners, readings["sense"] >= 0, size) == 0] = -2
+    return np.where(counts.function >= 0, 3, odds)

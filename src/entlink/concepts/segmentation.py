@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from entlink.concepts import english as en
-from entlink.concepts.network import Graph, Network
+from entlink.concepts.network import FAMILY_NAME, GIVEN_NAME, PLURAL, Graph, Network
 from entlink.text import alphabet as abc
 from entlink.text import tokens as tk
 from entlink.text.phrases import find_phrases
@@ -61,10 +61,33 @@ def _cases(rows: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
                 out[token] = TELLING if lowers or capitals < 2 else MUTE
 
 
+def _with_people(network: Network, tokens: tk.Tokens, found: np.ndarray, cases: np.ndarray) -> np.ndarray:
+    """Add a row for each unknown full name: a given name, and then a surname or a telling capital.
+
+    Without it "Mary Jordan" would be read as two famous namesakes.
+    """
+    first, end, term = found.T
+    marks = network.graph.terms["marks"][term]
+    alone = end - first == 1
+    given = first[alone & (marks & GIVEN_NAME > 0)]
+    if not len(given):
+        return found
+    after, capital = tokens.rows[given + 1], (cases[given] > 0) & (cases[given + 1] == TELLING)
+    word = np.isin(given + 1, first[alone & (marks & FAMILY_NAME == 0)])
+    surname = ~word & (cases[given] * cases[given + 1] > 0) & (after["shape"] <= tk.UPPER)
+    whole = (after["gap"] == abc.SPACE) & (after["end"] - after["start"] > 1) & (surname | capital)
+    given = given[whole & ~np.isin(given, first[~alone]) & ~np.isin(given + 1, first[~alone])]
+    found = np.concatenate(
+        [found, np.column_stack([given, given + 2, np.full(len(given), network.somebody)])]
+    )
+    return found[found[:, 0].argsort(kind="stable")]
+
+
 def find_spans(network: Network, tokens: tk.Tokens) -> Spans:
-    first, end, term = np.ascontiguousarray(find_phrases(network.index, tokens, BARRIER).T, np.int64)
-    cases = np.empty(len(tokens.rows))
+    cases = np.zeros(len(tokens.rows))
     _cases(tokens.rows, tokens.offsets, cases)
+    found = _with_people(network, tokens, find_phrases(network.index, tokens, BARRIER), cases)
+    first, end, term = np.ascontiguousarray(found.T, np.int64)
     text = tokens.offsets.searchsorted(first, "right") - 1
     return Spans(first, end, term, text, cases[end - 1], first.searchsorted(np.arange(len(tokens.rows) + 1)))
 
@@ -87,7 +110,7 @@ def selects(graph: Graph, sense: int, concept: int) -> float:
 
 @njit(cache=True, nogil=True)
 def _affinity(graph: Graph, sense: int, term: int) -> float:
-    """How readily a verb, adjective or attribute takes ``term``: by its own name, or by its first concepts."""
+    """How readily a verb, adjective or attribute takes ``term``: by its name, or by its first concepts."""
     best = selects(graph, sense, graph.terms[term].concept) if graph.terms[term].concept >= 0 else 0.0
     for at in range(graph.readings_at[term], graph.readings_at[term + 1]):
         reading = graph.readings[at]
@@ -113,7 +136,8 @@ def _support(graph: Graph, spans: Spans, span: int, at: int, low: int, high: int
         return 1.0
     reach = 2 * REACH if part == en.INSTANCE else REACH
     hits, best = 0, 0.0
-    for other in range(spans.at[max(first - reach, low)], spans.at[min(end + reach, high)]):
+    before = 2 if part == en.ATTRIBUTE else reach
+    for other in range(spans.at[max(first - before, low)], spans.at[min(end + reach, high)]):
         if spans.first[other] >= end or (spans.end[other] <= first and part <= en.ATTRIBUTE):
             if part != en.INSTANCE:
                 best = max(best, _affinity(graph, sense, spans.term[other]))
@@ -145,7 +169,11 @@ def _weigh(graph: Graph, spans: Spans, offsets: np.ndarray, out: np.ndarray) -> 
                 mass *= case * case  # "US", and "May" inside a sentence
             if doubtful:
                 mass *= _support(graph, spans, span, at, offsets[text], offsets[text + 1])
-            plural = reading.part == en.INSTANCE and graph.terms[term].plural and reading.capital <= 0.5
+            plural = (
+                reading.part == en.INSTANCE
+                and graph.terms[term].marks & PLURAL > 0
+                and reading.capital <= 0.5
+            )
             out[span, en.PLURAL_NOUN if plural else reading.part] += mass
             total += mass
         reward = 0.0

@@ -13,6 +13,8 @@ from entlink.sources import SCHEMAS, plan
 from entlink.sources.records import ALIAS
 from entlink.sources.tables import CountsShard
 
+Column = pa.Array | pa.ChunkedArray
+
 COUNTS = ("isa", "roles", "words")
 TEXTS = pa.list_(pa.string())
 ENTITIES = pa.schema(
@@ -25,6 +27,7 @@ ENTITIES = pa.schema(
         ("categories", TEXTS),
         ("keywords", TEXTS),
         ("links", TEXTS),  # names
+        ("everyday", pa.bool_()),  # a sense of a word, which takes a share of its uses and adds few
     ]
 )
 
@@ -41,7 +44,16 @@ class Tables(NamedTuple):
         return Tables(*(pa.concat_tables(pair) for pair in zip(self, other, strict=True)))
 
 
-def flat(lists: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+def flags(values: Column) -> np.ndarray:
+    """A column of truth values as a mask, with null as false."""
+    return values.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def unqualified(names: Column) -> Column:
+    return pc.replace_substring_regex(names, r" \([^()]*\)$", "")
+
+
+def flat(lists: Column) -> tuple[np.ndarray, np.ndarray, pa.Array]:
     """The items of a column of lists: each one's row, its place in that row, and its value."""
     rows = pc.list_parent_indices(lists).to_numpy()
     values = pc.list_flatten(lists)
@@ -60,23 +72,37 @@ def stacked(tables: Iterable[pa.Table], schema: pa.Schema) -> pa.Table:
     return pa.concat_tables([schema.empty_table(), *tables])
 
 
+def _starter_table(name: str) -> pa.Table:
+    shard = CountsShard(STARTER / f"{name}.tsv.xz", 0, name)
+    return stacked((table for _, table in shard.read()), SCHEMAS[name])
+
+
+@cache
+def starter_concepts() -> pa.Array:
+    return pc.unique(_starter_table("isa")["concept"])
+
+
 @cache
 def starter_nouns() -> pa.Array:
     """The nouns of English."""
-    shard = CountsShard(STARTER / "roles.tsv.xz", 0, "roles")
-    roles = stacked((table for _, table in shard.read()), SCHEMAS["roles"])
+    roles = _starter_table("roles")
     return roles["term"].filter(pc.equal(roles["role"], "noun")).combine_chunks()
 
 
 def starter_tables() -> Tables:
     """The starter's entities and lexicon, as they ship."""
-    read = [item for shard in plan([STARTER]).shards for item in shard.read()]
-    found = {
-        name: stacked((table for kind, table in read if kind == name), SCHEMAS[name])
-        for name in ("records", *COUNTS)
+    shards = plan([STARTER / "catalogue.jsonl.xz"]).shards
+    read = (table for shard in shards for _, table in shard.read())
+    records = stacked(read, SCHEMAS["records"])
+    linking, _, links = flat(records["links"])
+    named, _, aliases = flat(records["aliases"])
+    labelled, _, labels = flat(records["labels"])
+    chinese = pa.StructArray.from_arrays(
+        [labels.field("text"), pa.nulls(len(labels), pa.float32())], fields=list(ALIAS)
+    )
+    columns = {name: records[name] for name in records.column_names} | {
+        "aliases": nested(np.append(named, labelled), pa.concat_arrays([aliases, chinese]), len(records)),
+        "links": nested(linking, links.field("target"), len(records)),
+        "everyday": np.zeros(len(records), bool),
     }
-    records = found.pop("records")
-    rows, _, links = flat(records["links"])
-    columns = {name: records[name] for name in ENTITIES.names}
-    columns["links"] = nested(rows, links.field("target"), len(records))
-    return Tables(pa.table(columns, ENTITIES), **found)
+    return Tables(pa.table(columns).select(ENTITIES.names).cast(ENTITIES), *map(_starter_table, COUNTS))

@@ -4,6 +4,7 @@ Rows are compared only with medoids, through sparse products. The update needs n
 row's total similarity to its cluster is its dot product with the cluster's sum.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ def _assign(rows: sparse.csr_array, medoids: np.ndarray, floor: float) -> tuple[
     work = np.concatenate([[0], np.cumsum(np.diff(centres.indptr)[rows.indices])])[rows.indptr]
     cuts = np.unique([0, *np.flatnonzero(np.diff(work // BLOCK_PRODUCTS)), rows.shape[0]])
     similarity, labels = np.zeros(rows.shape[0]), np.full(rows.shape[0], -1)
-    for start, end in zip(cuts[:-1], cuts[1:], strict=True):
+    for start, end in pairwise(cuts):
         similarity[start:end], labels[start:end] = row_maxima(rows[start:end] @ centres)
     labels[similarity < floor] = -1
     labels[medoids] = np.arange(len(medoids))
