@@ -44,7 +44,7 @@ def sentences(example):
             yield Example(match.group(), inside)
 
 
-def _built(folder, sources):
+def built(folder, sources):
     return entlink.open_kb(folder) if folder.exists() else entlink.build(sources, folder)
 
 
@@ -68,7 +68,7 @@ def _bare_catalogue(sample, documents, folder):
                 }
             )
         source.write_bytes(b"\n".join(map(orjson.dumps, rows)))
-    return _built(folder, [source])
+    return built(folder, [source])
 
 
 def knowledge_bases(data, sample, work):
@@ -82,10 +82,10 @@ def knowledge_bases(data, sample, work):
     return {
         "sample": sample,
         "starter": entlink.open_kb(),
-        "quarter": _built(work / "quarter", [*dump.glob("*multistream1.*"), *dump.glob("*.sql.gz")]),
+        "quarter": built(work / "quarter", [*dump.glob("*multistream1.*"), *dump.glob("*.sql.gz")]),
         "bare": _bare_catalogue(sample, labelled, work / "bare"),
-        "diseases": _built(work / "diseases", [data / "catalogues/diseases.jsonl.gz"]),
-        "skills": _built(work / "skills", [data / "catalogues/skills.csv.gz"]),
+        "diseases": built(work / "diseases", [data / "catalogues/diseases.jsonl.gz"]),
+        "skills": built(work / "skills", [data / "catalogues/skills.csv.gz"]),
     }
 
 

@@ -10,7 +10,8 @@ import entlink
 from entlink.building.ranker import fit_weights
 from entlink.linking.columns import COLUMNS
 from entlink.linking.weights import SHIPPED
-from entlink.models.network import fit, new_network
+from entlink.models.bags import new_vectors
+from entlink.models.network import fit, fit_vectors, new_network
 from entlink.progress import reporting
 
 SIZES = {"spot": (32, 16), "local": (32, 16), "collective": (48, 24), "review": (48, 16)}
@@ -21,6 +22,12 @@ def train(name, data):
     network = new_network(COLUMNS[name], data, SIZES[name])
     batch = 512 if name in ("spot", "review") else 256
     return fit(network, data, steps=STEPS[name], rate=0.006, decay=0.1, batch=batch)
+
+
+def train_cues(name, network, data):
+    return fit_vectors(
+        new_vectors(1 << 14, 1 << 12), network, data, passes=1, rate=0.05, decay=0.05, dropout=0.3
+    )
 
 
 def main():
@@ -34,7 +41,7 @@ def main():
     args = parser.parse_args()
     with reporting(True):
         kbs = knowledge_bases(args.data, entlink.open_kb(args.kb), args.work)
-        weights = fit_weights([corpus for _, corpus in corpora(args.data, kbs)], train)
+        weights = fit_weights([corpus for _, corpus in corpora(args.data, kbs)], train, train_cues)
     np.savez_compressed(args.out, **weights.arrays())
 
 

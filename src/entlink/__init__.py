@@ -23,10 +23,14 @@ from entlink.results import (
 
 if TYPE_CHECKING:
     from entlink.building.builder import build
+    from entlink.building.topics import train_topics
     from entlink.kb import KnowledgeBase
+    from entlink.kb.topics import Topic
     from entlink.linker import METHODS, Linker
+    from entlink.models.elda import ELDA
 
 __all__ = [
+    "ELDA",
     "METHODS",
     "Candidate",
     "Concept",
@@ -43,15 +47,26 @@ __all__ = [
     "MissingExtraError",
     "Related",
     "Term",
+    "Topic",
     "UnknownEntityError",
     "build",
     "export",
     "load",
     "open_kb",
+    "train_lexicon",
     "train_ranker",
+    "train_topics",
 ]
 
-_LAZY = {"build": "building.builder", "KnowledgeBase": "kb", "Linker": "linker", "METHODS": "linker"}
+_LAZY = {
+    "build": "building.builder",
+    "train_topics": "building.topics",
+    "KnowledgeBase": "kb",
+    "Topic": "kb.topics",
+    "Linker": "linker",
+    "METHODS": "linker",
+    "ELDA": "models.elda",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -87,3 +102,17 @@ def train_ranker(path: str | PathLike[str], documents: Iterable[Mapping[str, Any
     from entlink.building.ranker import train_ranker
 
     train_ranker(open_kb(path), documents)
+
+
+def train_lexicon(
+    path: str | PathLike[str],
+    texts: Iterable[str],
+    *,
+    model: str = "en_core_web_sm",
+    replace: bool = False,
+    jobs: int | None = None,
+) -> dict[str, int]:
+    """Mine roles, attributes, verbs and adjectives from texts with a spaCy parser, into the knowledge base."""
+    from entlink.building.lexicon import train_lexicon
+
+    return train_lexicon(open_kb(path), texts, model=model, replace=replace, jobs=jobs)

@@ -4,19 +4,23 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from functools import partial
 from itertools import chain, zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from entlink.errors import InputError
 from entlink.kb import KnowledgeBase
+from entlink.kb.topics import Topic, Topics
 from entlink.linking.batch import Batch
 from entlink.linking.decision import Links, decide, documents
 from entlink.linking.pipeline import Spans, prepare
 from entlink.methods import METHODS, method_named
 from entlink.options import Options, checked_spans, checked_text, checked_texts
 from entlink.parallel import chunks, workers
-from entlink.results import Conceptualization, Document, Expansion
+from entlink.results import Concept, Conceptualization, Document, Expansion
+
+if TYPE_CHECKING:
+    from entlink.concepts import Conceptualizer
 
 __all__ = ["METHODS", "Linker"]
 
@@ -85,11 +89,24 @@ class Linker:
         return next(self.concepts_many([text], **options))
 
     def concepts_many(self, texts: Iterable[str], **options: Any) -> Iterator[Conceptualization]:
+        return chain.from_iterable(map(partial(self._conceptualizer().many, **options), _batches(texts)))
+
+    def _conceptualizer(self) -> "Conceptualizer":
         from entlink.concepts import Conceptualizer
 
-        return chain.from_iterable(
-            map(partial(self.kb.memo(Conceptualizer).many, **options), _batches(texts))
-        )
+        return self.kb.memo(Conceptualizer)
+
+    def concepts_of(self, instance: str, k: int = 10) -> tuple[Concept, ...]:
+        """What a name or noun can be, with no context, best first."""
+        return self._conceptualizer().concepts_of(instance, k)
+
+    def instances_of(self, concept: str, k: int = 10) -> tuple[Concept, ...]:
+        """A concept's typical instances, each with P(instance | concept)."""
+        return self._conceptualizer().instances_of(concept, k)
+
+    def topics(self, text: str, k: int = 5) -> tuple[Topic, ...]:
+        """A text's leading topics, each with its share and its top words and entities."""
+        return self.kb.memo(Topics).of_text(checked_text(text), k)
 
     def expand(self, text: str, k: int = 10, **options: Any) -> Expansion:
         """The ``k`` entities that a short text is most about besides those that it names."""

@@ -13,11 +13,12 @@ from entlink.building.prose import Prose, read_prose
 from entlink.building.words import tokenized
 from entlink.kb import layout
 from entlink.kb.base import KnowledgeBase
+from entlink.kb.rows import heads
 from entlink.kb.store import Rows, Strings
 from entlink.kb.writing import write_part
 from entlink.models.sparse import top_of_rows
 from entlink.progress import track
-from entlink.text.tokens import Tokens
+from entlink.text.tokens import Tokens, tokenize
 
 PROFILE_SIZE = 48
 WINDOW = 8  # content words on each side of a link
@@ -28,7 +29,7 @@ CHUNK = 1 << 15
 _TRIPLES = pa.schema([("entity", pa.int32()), ("word", pa.int32()), ("weight", pa.float32())])
 
 
-def _bags(kb: KnowledgeBase, tokens: Tokens, weights: np.ndarray | None = None) -> sparse.csr_array:
+def word_bags(kb: KnowledgeBase, tokens: Tokens, weights: np.ndarray | None = None) -> sparse.csr_array:
     """A row of word counts for each text."""
     words = kb.words.content(tokens)[:-1]
     kept = words >= 0
@@ -41,7 +42,7 @@ def _bags(kb: KnowledgeBase, tokens: Tokens, weights: np.ndarray | None = None) 
 
 def _column_bags(kb: KnowledgeBase, column: Strings) -> sparse.csr_array:
     empty = sparse.csr_array((0, len(kb.words)), dtype=np.float32)
-    return sparse.vstack([empty, *(_bags(kb, tokens) for _, tokens in tokenized(column))], "csr")
+    return sparse.vstack([empty, *(word_bags(kb, tokens) for _, tokens in tokenized(column))], "csr")
 
 
 def _weighted(kb: KnowledgeBase, counts: sparse.csr_array, size: int) -> sparse.csr_array:
@@ -55,7 +56,7 @@ def _page_words(kb: KnowledgeBase, prose: Prose) -> tuple[np.ndarray, np.ndarray
     offsets = prose.tokens.offsets
     places = np.arange(offsets[-1], dtype=np.float32) - np.repeat(offsets[:-1], np.diff(offsets))
     best = _weighted(
-        kb, _bags(kb, prose.tokens, (0.25 + 1 / (1 + places / 60)).astype(np.float32)), 64
+        kb, word_bags(kb, prose.tokens, (0.25 + 1 / (1 + places / 60)).astype(np.float32)), 64
     ).tocoo()
     return prose.entities[best.row], best.col, np.expm1(best.data / kb.words.traits[best.col, layout.WEIGHT])
 
@@ -86,12 +87,36 @@ def _read_shard(kb: KnowledgeBase, folder: Path, files: list[Path]) -> None:
 
 def _membership(rows: Rows, first: int, end: int, width: int, most: int) -> sparse.csr_array:
     """Rows ``first`` to ``end`` as a matrix of ones, with the first ``most`` entries of each."""
-    sizes = np.minimum(np.diff(rows.starts[first : end + 1]), most)
-    bounds = np.append(0, np.cumsum(sizes))
-    places = np.arange(bounds[-1]) + np.repeat(rows.starts[first:end] - bounds[:-1], sizes)
-    return sparse.csr_array(
-        (np.ones(len(places), np.float32), rows.values[places], bounds), (end - first, width)
+    starts, values = heads(rows, np.arange(first, end), most)
+    return sparse.csr_array((np.ones(len(values), np.float32), values, starts), (end - first, width))
+
+
+def _alias_words(kb: KnowledgeBase, first: int, end: int) -> sparse.csr_array:
+    """A one for each word of the aliases that a catalogue gives these entities."""
+    names = kb.part("names")
+    starts = names["alias.starts"][first : end + 1]
+    rows = starts[0] + np.flatnonzero(names["alias.routes"][starts[0] : starts[-1]] & layout.CATALOGUE)
+    bags = word_bags(kb, tokenize(names.strings("alias").arrow().take(rows).to_pylist()))
+    merged = sparse.csr_array(
+        (bags.data, bags.indices, bags.indptr[rows.searchsorted(starts)]), (end - first, len(kb.words))
     )
+    merged.sum_duplicates()
+    return merged.sign()
+
+
+def _kinds(kb: KnowledgeBase, first: int, own: sparse.csr_array, profiles: sparse.csr_array) -> np.ndarray:
+    """Each entity's words that many entities share, such as "club" or "river": its own first, then its profile's."""
+    traits = kb.words.traits[:-1]
+    common = (
+        traits[:, layout.LOWER_FREQUENCY].clip(0, 4) + (2 * traits[:, layout.IN_NAMES] - 6).clip(0, 4) - 2.5
+    )
+    scores = sparse.csr_array((own.sign() * 30 + profiles) * common.clip(0)[None, :])
+    scores.eliminate_zeros()
+    best = top_of_rows(scores, layout.KINDS - 1)
+    kinds, rows = np.zeros((own.shape[0], layout.KINDS), np.uint16), best.tocoo().row
+    kinds[:, 0] = 1 + (kb.entities.traits[first : first + len(kinds), layout.PERSON] > 0.4)
+    kinds[rows, 1 + np.arange(best.nnz) - best.indptr[rows]] = kb.words.index.keys[best.indices]
+    return kinds
 
 
 def build_profiles(build: Build) -> None:
@@ -123,13 +148,18 @@ def build_profiles(build: Build) -> None:
             )
             entity, word, weight = build.db.execute(sql, [first, end]).fetchnumpy().values()
             counts = sparse.csr_array((weight, (entity - first, word)), (end - first, len(kb.words))) / 256
-            for rows, bags, most in lent:
-                counts += _membership(rows, first, end, bags.shape[0], most) @ bags
-            counts = sparse.csr_array(counts + own[first:end])
+            borrowed = [
+                _membership(rows, first, end, bags.shape[0], most) @ bags for rows, bags, most in lent
+            ]
+            typed = own[first:end] + borrowed[0]
+            counts = sparse.csr_array(sum(borrowed[1:], counts + typed + _alias_words(kb, first, end)))
             counts.sort_indices()
             best = _weighted(kb, counts, PROFILE_SIZE)
-            levels = np.minimum(best.data * 12 + 1, 2**layout.WEIGHT_BITS - 1).astype(np.uint32)
+            levels = np.minimum(best.data * layout.WEIGHT_SCALE + 1, 2**layout.WEIGHT_BITS - 1).astype(
+                np.uint32
+            )
             out.add("words.values", best.indices.astype(np.uint32) << layout.WEIGHT_BITS | levels)
             out.add("words.starts", written + best.indptr[1:].astype(np.int64))
+            out.add("kinds", _kinds(kb, first, typed, best))
             written += best.nnz
     build.db.execute("DROP TABLE triples")

@@ -9,11 +9,11 @@ import numpy as np
 from entlink.kb import KnowledgeBase
 from entlink.linking import fast
 from entlink.linking.batch import Batch
-from entlink.linking.columns import COLUMNS
 from entlink.linking.local import local_features
 from entlink.linking.pipeline import prepare, spot
 from entlink.linking.review import review_features
 from entlink.linking.weights import Weights
+from entlink.models.bags import Bags, Vectors
 from entlink.models.network import Groups, Network, softmax
 from entlink.parallel import chunks
 from entlink.progress import step
@@ -60,10 +60,10 @@ class Corpus:
         batch = prepare(
             self.kb, [example.text for example in part], spans, common=self.common, network=network
         )
-        return batch, _labels(part, batch.spans())
+        return batch, labels_of(part, batch.spans())
 
 
-def _labels(part: list[Example], spans: np.ndarray) -> np.ndarray:
+def labels_of(part: list[Example], spans: np.ndarray) -> np.ndarray:
     """A span that differs from a labelled one only by its last character, a full stop, matches it."""
     labels = np.full(len(spans), NOT_A_MENTION)
     for row, (number, start, end) in enumerate(spans.tolist()):
@@ -73,53 +73,56 @@ def _labels(part: list[Example], spans: np.ndarray) -> np.ndarray:
     return labels
 
 
-def _singles(features: np.ndarray, labels: np.ndarray, weight: float) -> Groups:
-    return Groups(features, labels != NOT_A_MENTION, np.arange(len(labels) + 1), np.full(len(labels), weight))
+def singles(features: np.ndarray, labels: np.ndarray, weight: float, bags: Bags | None = None) -> Groups:
+    """Each spot as a choice between being a mention and not."""
+    starts = np.arange(len(labels) + 1)
+    return Groups(features, labels != NOT_A_MENTION, starts, np.full(len(labels), weight), bags)
 
 
-def _choices(batch: Batch, features: np.ndarray, labels: np.ndarray, weight: float) -> Groups:
-    """The candidates of the labelled spots."""
-    labelled, spots = labels != NOT_A_MENTION, batch.candidates["spot"]
-    rows, sizes = labelled[spots], np.diff(batch.starts)[labelled]
-    right = batch.candidates["entity"] == labels[spots]
-    return Groups(features[rows], right[rows], np.append(0, np.cumsum(sizes)), np.full(len(sizes), weight))
-
-
-def _spot_data(corpus: Corpus, done: dict[str, Network]) -> Iterator[Groups]:
+def _spot_data(corpus: Corpus, done: dict[str, Any]) -> Iterator[Groups]:
     for part in corpus.batches() if corpus.spot_weight else ():
         batch = spot(corpus.kb, [example.text for example in part], None, None, corpus.common)
-        yield _singles(batch.spot_features, _labels(part, batch.spans()), corpus.spot_weight)
+        yield singles(batch.spot_features, labels_of(part, batch.spans()), corpus.spot_weight)
 
 
-def _choice_data(corpus: Corpus, done: dict[str, Network]) -> Iterator[Groups]:
+def _choice_data(corpus: Corpus, done: dict[str, Any]) -> Iterator[Groups]:
     """With the spans given and, where all are labelled, also as found: both ways must be learned."""
     for part in corpus.batches() if corpus.weight else ():
         for given in (True, False) if corpus.spot_weight else (True,):
             batch, labels = corpus.prepare(part, done["spot"], given)
-            features = local_features(batch)
             if "local" in done:
-                features = fast.collective_features(batch, features, done["local"])
-            yield _choices(batch, features, labels, corpus.weight / (2 if corpus.spot_weight else 1))
+                features, bags, _ = fast.collective_features(batch, done["local"], None)
+            else:
+                features, bags = local_features(batch), None
+            right = batch.entities == labels[batch.candidates["spot"]]
+            weights = np.full(len(labels), corpus.weight / (2 if corpus.spot_weight else 1))
+            groups = Groups(features, right, batch.starts, weights, bags)
+            yield groups.take(np.flatnonzero(labels != NOT_A_MENTION))
 
 
-def _review_data(corpus: Corpus, done: dict[str, Network]) -> Iterator[Groups]:
+def _review_data(corpus: Corpus, done: dict[str, Any]) -> Iterator[Groups]:
     for part in corpus.batches() if corpus.spot_weight else ():
         batch, labels = corpus.prepare(part, done["spot"], False)
-        features = fast.collective_features(batch, local_features(batch), done["local"])
-        chances = softmax(done["collective"](features), batch.starts)
-        spots, review = review_features(batch, features, chances)
-        yield _singles(review, labels[spots], corpus.spot_weight)
+        features, bags, hints = fast.collective_features(batch, done["local"], done["collective_cues"])
+        chances = softmax(done["collective"](features) + hints, batch.starts)
+        spots, features, bags = review_features(batch, features, bags, chances)
+        yield singles(features, labels[spots], corpus.spot_weight, bags)
 
 
 _DATA = {"spot": _spot_data, "local": _choice_data, "collective": _choice_data, "review": _review_data}
 
 
-def fit_weights(corpora: list[Corpus], train: Callable[[str, Groups], Network]) -> Weights:
-    """``train(name, data)`` gives the network of that name."""
-    done: dict[str, Network] = {}
-    for name, data in _DATA.items():
+def fit_weights(
+    corpora: list[Corpus],
+    train: Callable[[str, Groups], Network],
+    train_cues: Callable[[str, Network, Groups], Vectors],
+) -> Weights:
+    """``train(name, data)`` gives the network of that name, and ``train_cues`` the vectors that go with it."""
+    done: dict[str, Any] = {}
+    for name, gather in _DATA.items():
         with step(f"Fitting the {name} network"):
-            empty = _singles(np.zeros((0, len(COLUMNS[name])), np.float32), np.zeros(0), 0)
-            parts = [groups for corpus in corpora for groups in data(corpus, done)]
-            done[name] = train(name, Groups.join([empty, *parts]))
+            data = Groups.join([groups for corpus in corpora for groups in gather(corpus, done)])
+            done[name] = train(name, data)
+            if data.bags:
+                done[f"{name}_cues"] = train_cues(f"{name}_cues", done[name], data)
     return Weights(**done)

@@ -8,7 +8,7 @@ from entlink.kb.store import FORMAT, MANIFEST
 from entlink.progress import say
 
 TABLES = Path(__file__).parent.parent / "starter"
-REVISION = 1  # raised whenever the builder would make a better starter from the same tables
+REVISION = 2  # raised whenever the builder would make a better starter from the same tables
 
 
 def starter_path() -> Path:

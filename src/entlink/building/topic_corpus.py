@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from entlink.building.profiles import _bags as word_bags
+from entlink.building.profiles import word_bags
 from entlink.kb import layout
 from entlink.kb.base import KnowledgeBase
 from entlink.kb.rows import heads
@@ -32,7 +32,9 @@ def profile_words(kb: KnowledgeBase, numbers: np.ndarray) -> sp.csr_array:
     """Entities × words: the damped counts behind their profiles."""
     starts, packed = heads(kb.profiles, numbers, len(kb.words))
     words, levels = (packed >> layout.WEIGHT_BITS).astype(np.int32), packed % 2**layout.WEIGHT_BITS
-    counts = levels.astype(np.float32) / (12 * np.maximum(kb.words.traits[words, layout.WEIGHT], 0.3))
+    counts = levels.astype(np.float32) / (
+        layout.WEIGHT_SCALE * np.maximum(kb.words.traits[words, layout.WEIGHT], 0.3)
+    )
     return sp.csr_array((counts, words, starts), (len(numbers), len(kb.words)))
 
 

@@ -27,7 +27,7 @@ BACKGROUND_SIZE = 7e6  # about how many words of text the starter's table of rol
 
 _VOCABULARY = f"""
 SELECT * FROM (
-    SELECT key, min(text) AS text, sum(uses)::DOUBLE AS uses, sum(inside)::DOUBLE AS inside,
+    SELECT key, min_by(text, (length(text), text)) AS text, sum(uses)::DOUBLE AS uses, sum(inside)::DOUBLE AS inside,
         sum(capital)::DOUBLE AS capital, sum(own)::DOUBLE AS own, max(rate) AS rate
     FROM (
         SELECT *, 0 AS own, 0 AS rate FROM prose_words UNION ALL SELECT *, 0, 0 FROM table_words

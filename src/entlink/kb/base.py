@@ -5,7 +5,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from threading import RLock
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from entlink.kb.names import Names, Words
 from entlink.kb.store import Part, Rows, open_parts
 from entlink.results import Candidate, Entity
 from entlink.text.phrases import find_keys, phrase_keys
+
+if TYPE_CHECKING:
+    from entlink.kb.topics import Topic
 
 T = TypeVar("T")
 
@@ -142,6 +145,13 @@ class KnowledgeBase:
         from entlink.kb.similarity import relatedness
 
         return relatedness(self, self.number(a), self.number(b), similarity)
+
+    def topics(self, id: str | None = None, k: int | None = None) -> "tuple[Topic, ...]":
+        """An entity's leading topics, or else all the topics, the largest first."""
+        from entlink.kb.topics import Topics
+
+        topics = self.memo(Topics)
+        return topics.of_corpus(k) if id is None else topics.of_entity(id, 5 if k is None else k)
 
     def describe(self) -> dict[str, Any]:
         """Its sizes, sources and settings."""

@@ -49,3 +49,7 @@ WORD_TRAITS = ("frequency", "lower_frequency", "capital", "weight", "given", "fa
 FREQUENCY, LOWER_FREQUENCY, CAPITAL, WEIGHT, GIVEN, FAMILY, IN_NAMES, CALENDAR = range(len(WORD_TRAITS))
 
 WEIGHT_BITS = 8  # a profile entry is a word's number above a weight of this many bits
+WEIGHT_SCALE = 12  # what a word's weight is multiplied by, to be stored
+
+#: An entity's kinds are this many 16-bit hashes: 1, or 2 for a person, and then those of its commonest words.
+KINDS = 10

@@ -9,6 +9,7 @@ import numpy as np
 
 from entlink.kb import KnowledgeBase
 from entlink.linking.columns import COLUMNS
+from entlink.models.bags import Vectors
 from entlink.models.network import Network
 
 SHIPPED = Path(__file__).with_name("weights.npz")
@@ -19,6 +20,8 @@ class Weights(NamedTuple):
     local: Network  # which candidate it names, from the words around it
     collective: Network  # the same, knowing the other mentions' likely entities
     review: Network  # whether it is a mention, knowing all that
+    collective_cues: Vectors  # what the words around a spot add to the choice, by the candidate's kind
+    review_cues: Vectors  # and to the review
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {
@@ -30,7 +33,8 @@ class Weights(NamedTuple):
     @classmethod
     def read(cls, arrays: Mapping[str, np.ndarray]) -> "Weights":
         """Features are stored by name, so that weights outlive a change in the set of features."""
-        return cls(*(Network.read(arrays, name).over(COLUMNS[name]) for name in cls._fields))
+        networks = {name: Network.read(arrays, name).over(columns) for name, columns in COLUMNS.items()}
+        return cls(**networks, **{name: Vectors.read(arrays, name) for name in cls._fields[len(networks) :]})  # type: ignore[arg-type]
 
 
 @cache

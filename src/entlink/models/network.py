@@ -1,11 +1,13 @@
 """A small feed-forward scorer over named features, and its fitting by a softmax over each group of rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+
+from entlink.models.bags import Bags, Vectors, learn_matches, matches
 
 
 class Layers(NamedTuple):
@@ -116,12 +118,29 @@ class Groups(NamedTuple):
     right: np.ndarray  # bool, for each row
     starts: np.ndarray
     weights: np.ndarray  # for each group: how often it is drawn
+    bags: Bags | None = None
 
     @classmethod
     def join(cls, parts: list["Groups"]) -> "Groups":
         sizes = np.concatenate([np.diff(part.starts) for part in parts])
-        features, right, _, weights = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-        return cls(features, right, np.append(0, np.cumsum(sizes)), weights)
+        starts, bags = np.append(0, np.cumsum(sizes)), [part.bags[:2] for part in parts if part.bags]
+        features, right, _, weights = map(np.concatenate, zip(*(part[:4] for part in parts), strict=True))
+        sides = map(np.concatenate, zip(*bags, strict=True))
+        return cls(features, right, starts, weights, Bags(next(sides), next(sides), starts) if bags else None)
+
+    def take(self, groups: np.ndarray) -> "Groups":
+        """Some groups, by number."""
+        sizes = self.starts[groups + 1] - self.starts[groups]
+        starts = np.append(0, np.cumsum(sizes))
+        rows = np.arange(starts[-1]) + np.repeat(self.starts[groups] - starts[:-1], sizes)
+        bags = self.bags and Bags(self.bags.left.take(groups, 0), self.bags.right.take(rows, 0), starts)
+        return Groups(self.features.take(rows, 0), self.right[rows], starts, self.weights[groups], bags)
+
+    def draws(self, steps: int, size: int, random: np.random.Generator) -> Iterator["Groups"]:
+        """Batches drawn by weight."""
+        chances = np.cumsum(self.weights * (np.diff(self.starts) > 0), dtype=np.float64)
+        for _ in range(steps if len(chances) and chances[-1] else 0):
+            yield self.take(np.searchsorted(chances, np.sort(random.random(size)) * chances[-1]))
 
 
 def gradients(
@@ -133,6 +152,7 @@ def gradients(
         inputs.append(np.maximum(inputs[-1] @ weights[:-1] + weights[-1], 0))
     logits = (inputs[-1] @ layers.last[:-1] + layers.last[-1])[:, 0]
     error, result = ((softmax(logits, starts) - right) / np.float32(len(starts) - 1))[:, None], []
+    error[np.abs(error) < 1e-12] = 0  # denormal products are slow
     for weights, below in zip(layers[::-1], inputs[::-1], strict=True):
         result.append(np.vstack([below.T @ error, error.sum(0)]))
         if below is not features:
@@ -166,13 +186,10 @@ def fit(
     means, scales = _moments(data.features)
     layers = Layers(*(weights.copy() for weights in _rescaled(network.layers, means, scales)))
     moments = [(np.zeros_like(weights), np.zeros_like(weights)) for weights in layers]
-    sizes, random = np.diff(data.starts), np.random.default_rng(seed)
-    chances = np.cumsum(data.weights * (sizes > 0), dtype=np.float64)
-    for step in range(1, steps + 1):
-        groups = np.searchsorted(chances, np.sort(random.random(batch)) * chances[-1])
-        starts = np.append(0, np.cumsum(sizes[groups]))
-        rows = np.arange(starts[-1]) + np.repeat(data.starts[groups] - starts[:-1], sizes[groups])
-        slopes = gradients(layers, (data.features[rows] - means) / scales, data.right[rows], starts)
+    for step, drawn in enumerate(
+        data._replace(bags=None).draws(steps, batch, np.random.default_rng(seed)), 1
+    ):
+        slopes = gradients(layers, (drawn.features - means) / scales, drawn.right, drawn.starts)
         size = rate * min(step / 50, 1 - step / (steps + 1))
         for weights, slope, (mean, square) in zip(layers, slopes, moments, strict=True):
             mean += 0.1 * (slope - mean)
@@ -182,3 +199,28 @@ def fit(
     for weights in layers:
         weights[np.abs(weights) < 1e-6] = 0  # denormal products are slow
     return replace(network, layers=_rescaled(layers, -means / scales, 1 / scales))
+
+
+def fit_vectors(
+    vectors: Vectors,
+    network: Network,
+    data: Groups,
+    *,
+    passes: float,
+    rate: float,
+    decay: float,
+    dropout: float,
+    seed: int = 0,
+) -> Vectors:
+    """Train the match of bags on what a finished network leaves unexplained, so that it still stands alone."""
+    vectors, random = Vectors(*(table.copy() for table in vectors)), np.random.default_rng(seed)
+    squares = Vectors(*(np.zeros(len(table), np.float32) for table in vectors))
+    steps = int(passes * len(data.weights) / 256) + 1
+    for step, drawn in enumerate(data._replace(features=network(data.features)).draws(steps, 256, random)):
+        assert drawn.bags
+        drawn.bags.left[random.random(drawn.bags.left.shape) < dropout] = 0
+        errors = (
+            softmax(drawn.features + matches(vectors, drawn.bags) / (1 - dropout), drawn.starts) - drawn.right
+        )
+        learn_matches(vectors, squares, drawn.bags, errors, rate * (1 - step / steps), decay)
+    return vectors
