@@ -1,4 +1,4 @@
-"""A real Dask scheduler and two worker processes on loopback give the local results, even if a worker dies."""
+"""A real Dask scheduler and two worker processes on loopback give the local results, even if one dies."""
 
 import json
 import logging
