@@ -7,14 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from entlink.building.matrices import CHUNK, link_rows, profile_rows
-from entlink.kb import KnowledgeBase, layout
-from entlink.kb.vectors import quantized
+from entlink.kb import KnowledgeBase
+from entlink.kb.vectors import UNIT, quantized
 from entlink.kb.writing import PartWriter, write_part
 from entlink.models.subspace import leading_vectors, nearest_centres, spherical_k_means, unit_rows
 
 DIMENSIONS = 128
-FITTED = 60_000  # entities that shape the space
-LENDERS = 150_000  # entities that lend their vectors to their neighbours and their words
+FITTED = 150_000  # entities that shape the space, and lend their vectors to their neighbours and words
 MAX_WORDS = 250_000
 MAX_CELLS, CELL_SIZE = 1024, 512  # the second is how many of a cell's members are listed
 
@@ -28,7 +27,7 @@ def _commonest(profiles: sparse.csr_array, least: int) -> tuple[np.ndarray, np.n
 
 def _projection(profiles: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
     """The words that several profiles share, and the matrix that takes their weights into the space."""
-    words, _ = _commonest(profiles, 2 + profiles.shape[0] // 20_000)
+    words, _ = _commonest(profiles, 2 + profiles.shape[0] // 30_000)
     x = profiles[:, words]
     damping = ((x.sum(0) + 5) ** -0.25).astype(np.float32)
     x.data *= damping[x.indices]
@@ -39,9 +38,9 @@ def _projection(profiles: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _entity_vectors(kb: KnowledgeBase, profiles: sparse.csr_array) -> np.ndarray:
-    words, projection = _projection(profiles[:FITTED])
+    words, projection = _projection(profiles)
     lent = unit_rows(profiles[:, words] @ projection)
-    centre = lent[:FITTED].mean(0)
+    centre = lent.mean(0)
 
     def centred(rows: np.ndarray) -> np.ndarray:
         return unit_rows(rows - centre * rows.any(1, keepdims=True))
@@ -64,7 +63,8 @@ def _add_words(out: PartWriter, kb: KnowledgeBase, profiles: sparse.csr_array, v
     words, counts = _commonest(profiles, 1)
     holders = profiles[:, words].T.tocsr()
     sums = holders @ vectors[: profiles.shape[0]].astype(np.float32)
-    weights = kb.words.traits[words, layout.WEIGHT] * counts / (counts + 3)
+    agreement = np.sqrt(np.einsum("ij,ij->i", sums, sums)) / (UNIT * holders.sum(1))
+    weights = agreement * counts / (counts + 15)
     rows = np.full(len(kb.words) + 1, -1, np.int32)
     rows[words] = np.arange(len(words))
     for first in range(0, len(sums), CHUNK):
@@ -89,7 +89,7 @@ def _add_cells(out: PartWriter, vectors: np.ndarray) -> None:
 
 def fit_vectors(kb: KnowledgeBase) -> None:
     """Write the part ``vectors``."""
-    profiles = profile_rows(kb, 0, min(LENDERS, len(kb)))
+    profiles = profile_rows(kb, 0, min(FITTED, len(kb)))
     vectors = _entity_vectors(kb, profiles)
     with write_part(kb.path, "vectors") as out:
         out.add("entities", vectors)

@@ -12,16 +12,20 @@ from entlink.linking.batch import Batch
 from entlink.linking.decision import Links, mentions
 from entlink.results import Expansion, Related
 
-__all__ = ["expand"]
+__all__ = ["checked_k", "expand"]
+
+
+def checked_k(k: int) -> int:
+    if not isinstance(k, Integral) or k < 1:
+        raise InputError(f"k must be a whole number from 1, not {k!r}.")
+    return int(k)
 
 
 def expand(
     batch: Batch, links: Links, *, k: int = 10, context: bool = True, similarity: str | None = None
 ) -> list[Expansion]:
     """Each text's ``k`` most related entities, best first, with the mention that did most for each."""
-    if not isinstance(k, Integral) or k < 1:
-        raise InputError(f"k must be a whole number from 1, not {k!r}.")
-    found = rank(batch, links, int(k), context, similarity_named(similarity))
+    found = rank(batch, links, checked_k(k), context, similarity_named(similarity))
     related = tuple(
         map(
             Related,

@@ -13,7 +13,7 @@ from entlink.kb.vectors import Vectors, cosine, read_vectors
 SIZE = 40  # neighbours that are remembered of an entity
 SLOTS = 1 << 15
 OUT, IN, CELL, POOL = 256, 128, 64, 448  # the pool: the best known of its links each way, and of its cell
-FAME = 0.09
+FAME = 0.12
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -12,10 +12,8 @@ from entlink.linking.batch import Batch
 from entlink.linking.decision import Links
 from entlink.linking.information import context_information
 
-COMMON_NOUN = 0.4
-FIT = 1.0
-CONF = 1.0
-SUM = 1.0
+COMMON_NOUN = 0.6  # how much less a common noun counts as a source than a name does
+SPREAD = 0.1  # how fast a mention's later neighbours give way to other mentions' first
 
 
 class Ranking(NamedTuple):
@@ -36,34 +34,48 @@ def _excluded(batch: Batch, links: Links) -> np.ndarray:
     return documents << 32 | np.concatenate([links.entities, namesakes["entity"]])
 
 
-def rank(batch: Batch, links: Links, k: int, context: bool, similarity: str) -> Ranking:
-    kb, spots = batch.kb, batch.spots[links.spots]
-    neighbours, scores = kb.memo(Neighbours)(links.entities, 2 * k, similarity)
-    common = kb.entities.traits[links.entities, layout.COMMON_NOUN].clip(0)
+def _proposals(
+    batch: Batch, links: Links, size: int, similarity: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every link's neighbours, as the link, the neighbour and a score."""
+    neighbours, scores = batch.kb.memo(Neighbours)(links.entities, size, similarity)
+    common = batch.kb.entities.traits[links.entities, layout.COMMON_NOUN].clip(0)
+    scores *= (links.scores * (1 - COMMON_NOUN * common))[:, None]
+    scores *= np.arange(1, scores.shape[1] + 1, dtype=np.float32) ** -SPREAD
     sources, columns = scores.nonzero()
-    entities, segments = neighbours[sources, columns], spots["segment"][sources]
-    scores = scores[sources, columns] * (links.scores**CONF * (1 - COMMON_NOUN * common))[sources]
-    if context and similarity == DEFAULT:
-        scores *= np.exp(FIT * (subject_fits(batch, links, segments, entities) - 1))
-    keys = batch.text.documents[segments] << 32 | entities
+    return sources, neighbours[sources, columns], scores[sources, columns]
+
+
+def _merged(keys: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each distinct key, in rising order: its best row, and the root of the sum of its squared scores."""
     order = keys.argsort(kind="stable")
-    keys, scores, sources = keys[order], scores[order], sources[order]
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    best = np.maximum.reduceat(scores, firsts)
-    tops = np.flatnonzero(scores == best.repeat(np.diff(firsts, append=len(keys))))
-    tops = tops[tops.searchsorted(firsts)]
-    keys, sources = keys[tops], sources[tops]
+    scores, firsts = scores[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
+    best = np.maximum.reduceat(scores, firsts).repeat(np.diff(firsts, append=len(keys)))
+    tops = np.flatnonzero(scores == best)
+    return order[tops[tops.searchsorted(firsts)]], np.sqrt(np.add.reduceat(scores**2, firsts))
+
+
+def rank(batch: Batch, links: Links, k: int, context: bool, similarity: str) -> Ranking:
+    """Without ``context``, an entity has the score that its best mention gives it.
+
+    With it, the default similarity favours what suits the text's subject and what several mentions lead to.
+    The others follow Xiao et al.: Σ IDF(t) · MI(t, entity) over the text's words, as a share of the best.
+    """
+    sources, entities, scores = _proposals(batch, links, 2 * k, similarity)
+    segments = batch.spots["segment"][links.spots][sources]
     if context and similarity == DEFAULT:
-        best = best + SUM * (1 - np.multiply.reduceat(1 - scores, firsts) - best)
-    elif context:
-        best = context_information(batch, spots["segment"][sources], keys & 0xFFFFFFFF) + 1e-9 * best
-    kept = np.flatnonzero(~np.isin(keys, _excluded(batch, links)))
-    kept = kept[np.lexsort((-best[kept], keys[kept] >> 32))]
-    documents = keys[kept] >> 32
-    kept = kept[np.arange(len(kept)) - documents.searchsorted(documents) < k]
-    return Ranking(
-        (keys[kept] >> 32).searchsorted(np.arange(len(batch.texts) + 1)),
-        keys[kept] & 0xFFFFFFFF,
-        best[kept],
-        sources[kept],
-    )
+        scores *= np.exp(subject_fits(batch, links, segments, entities) - 1)
+    keys = batch.text.documents[segments] << 32 | entities
+    rows, totals = _merged(keys, scores)
+    kept = np.flatnonzero(~np.isin(keys[rows], _excluded(batch, links), kind="sort"))
+    rows = rows[kept]
+    documents, scores = keys[rows] >> 32, totals[kept].clip(0, 1) if context else scores[rows]
+    if context and similarity != DEFAULT:
+        scores = context_information(batch, segments[rows], entities[rows]) + 1e-9 * scores
+        np.maximum.at(best := np.zeros(len(batch.texts)), documents, scores)
+        scores = (scores / best[documents]).astype(np.float32)
+    # The bits of positive floats sort as the floats do.
+    order = ((documents << 32) - scores.view(np.int32)).argsort(kind="stable")
+    order = order[np.arange(len(order)) - documents.searchsorted(documents) < k]
+    starts = documents[order].searchsorted(np.arange(len(batch.texts) + 1))
+    return Ranking(starts, entities[rows[order]], scores[order], sources[rows[order]])

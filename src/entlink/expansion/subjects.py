@@ -3,12 +3,12 @@
 import numpy as np
 from numba import njit
 
-from entlink.kb.vectors import Vectors, cosine, quantized, read_vectors
+from entlink.kb.vectors import cosine, quantized, read_vectors
 from entlink.linking.batch import Batch
 from entlink.linking.decision import Links
 from entlink.models.subspace import unit_rows
 
-ENTITY_WEIGHT = 4  # of a sure link, on the scale of the words' weights
+ENTITY_WEIGHT = 0.4  # of a sure link, on the scale of the words' weights
 
 
 @njit(cache=True, nogil=True)
@@ -23,7 +23,7 @@ def _add(
 
 def subjects(batch: Batch, links: Links) -> np.ndarray:
     """For each segment, the weighted sum of its linked entities' vectors and its words'."""
-    vectors: Vectors = batch.kb.memo(read_vectors)
+    vectors = batch.kb.memo(read_vectors)
     text, spots = batch.text, batch.spots[links.spots]
     sums = np.zeros((len(text.documents), vectors.entities.shape[1]), np.float32)
     rows = vectors.word_rows[text.stems[: text.segments[-1]]]
