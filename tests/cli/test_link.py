@@ -67,6 +67,10 @@ def test_a_bad_line_is_named_and_finished_output_kept(run):
     assert len(Path("out.jsonl").read_text().splitlines()) == 3
 
 
+def test_json_lines_taken_for_a_text_get_a_hint(run):
+    assert "--from jsonl" in run("link", stdin='{"text": "Land Rover"}\n').err
+
+
 def test_a_file_name_given_as_the_text_gets_a_hint(run):
     Path("a.txt").write_text("Land Rover")
     assert "put -i before it" in run("link", "a.txt").err

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from entlink.errors import InputError
 from entlink.formats import read_documents
+from entlink.formats.reading import Inputs
 
 
 def read(tmp_path, name, content, **options):
@@ -168,3 +169,22 @@ def test_pubtator(tmp_path):
     assert second == {"id": "8", "text": "Nothing.", "mentions": []}
     with pytest.raises(InputError, match=r"line 3: the span 1-4 reads 'out'"):
         read(tmp_path, "gold.txt", PUBTATOR.replace("\t0\t4", "\t1\t4"))
+
+
+def test_a_text_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr("entlink.formats.reading.MAX_TEXT", 1000)
+    (path := tmp_path / "a.txt").write_bytes(b"a" * 1000)
+    assert len(next(read_documents(path))["text"]) == 1000
+    path.write_bytes(b"a" * 100_000 + b"\xff")
+    with pytest.raises(InputError, match="Add --lines"):
+        next(read_documents(path))
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"), [("a.jsonl", False), ("a.csv", False), ("a.txt", False), ("a.txt", True)]
+)
+def test_progress_adds_up_to_the_size_of_the_file(tmp_path, name, lines):
+    (path := tmp_path / name).write_text("text\n" * (name == "a.csv") + '{"text": "Lima"}\n' * 5000)
+    steps = []
+    list(Inputs((str(path),), lines=lines).records(steps.append))
+    assert sum(steps) == path.stat().st_size

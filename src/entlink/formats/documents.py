@@ -12,6 +12,7 @@ Record = tuple[str, int, str | Fields]
 """A document that is not yet checked: its place as a template for the number, that number, and its fields
 or a line of JSON. Parsing waits so that workers can share it."""
 
+MAX_TEXT = 50_000_000  # characters in one text
 OFFSETS = "Count offsets in code points from 0, with the end exclusive."
 LINK_FIELDS = frozenset(
     (

@@ -1,18 +1,18 @@
 """Streams of documents from files, folders and standard input."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
-import orjson
-
-from entlink import files
+from entlink import files, progress
 from entlink.errors import InputError
-from entlink.files import AnyPath
+from entlink.files import Advance, AnyPath
 from entlink.formats import aida, pubtator
-from entlink.formats.documents import Fields, Record, parse
+from entlink.formats.documents import MAX_TEXT, Fields, Record, parse
 
 STDIN = "-"
 KINDS = ("text", "jsonl", "csv", "tsv", "parquet", "nif", "aida", "pubtator")
@@ -32,7 +32,7 @@ _CURES = {
     **dict.fromkeys((".zip", ".tar", ".tgz", ".7z"), "Unpack it, and name the folder."),
 }
 
-Advance = Callable[[float], None]
+_JSON_OPENING = re.compile(r'\{\s*"\w+"\s*:')
 
 
 def suffix_of(path: str) -> str:
@@ -106,7 +106,8 @@ class Inputs:
         if path == STDIN or not Path(path).is_file():  # a pipe can be read only once
             return "jsonl" if kind == "text" and self._structured else kind
         if kind in ("text", "tsv"):
-            first = next(filter(str.strip, islice(files.read_lines(path), 10)), "")
+            with files.open_text(path, "replace") as file:
+                first = file.read(1000).lstrip()
             if first.startswith(aida.START) and not self.lines:
                 return "aida"
             if pubtator.TEXT.match(first):
@@ -152,7 +153,7 @@ class Inputs:
 
             place, rows = f"{name}, row", parquet.read(path, advance)
         elif kind == "jsonl":
-            yield from _json_records(files.read_lines(path, advance), name)
+            yield from files.json_records(files.read_lines(path, advance), name)
             return
         elif kind == "csv" or kind == "tsv":
             key = self.column or "mentions"
@@ -176,30 +177,22 @@ class Inputs:
             rows = ((n, {"id": f"{prefix}{n}", "text": line.rstrip("\r\n")}) for n, line in lines)
         else:
             named = {} if path == STDIN else {"id": _printable(path)}
-            place, rows = name, [(0, {**named, "text": "".join(files.read_lines(path, advance))})]
+            place, rows = name, [(0, {**named, "text": _whole_text(path, name, advance)})]
         for number, row in rows:
             yield place, number, row
 
 
-def _json_records(lines: Iterator[str], name: str) -> Iterator[Record]:
-    """JSON Lines, unparsed. A file that opens as an array or as an indented object is parsed whole."""
-    place, opening = f"{name}, line", True
-    for number, line in enumerate(lines, 1):
-        if line.isspace():
-            continue
-        if opening and (line.lstrip().startswith("[") or line.strip() == "{"):
-            try:
-                whole = orjson.loads(line + "".join(lines))
-            except orjson.JSONDecodeError as error:
-                raise InputError(
-                    f"{place} {number + error.lineno - 1}: this is not valid JSON ({error.msg}). "
-                    "Write one whole object a line, or one array of objects."
-                ) from None
-            for index, item in enumerate(whole if isinstance(whole, list) else [whole], 1):
-                yield f"{name}, item", index, orjson.dumps(item).decode()
-            return
-        opening = False
-        yield place, number, line
+def _whole_text(path: str, name: str, advance: Advance) -> str:
+    """A file as one document. Reading stops at the limit, so a huge file is refused at once."""
+    with files.open_text(path) as file:
+        text = "".join(islice(iter(partial(file.read, MAX_TEXT // 100), ""), 101))
+    if len(text) > MAX_TEXT:
+        raise InputError(f"{name} has over {MAX_TEXT:,} characters, too many for one document. Add --lines.")
+    if _JSON_OPENING.match(text):
+        progress.say(f"{name} is read as plain text. If it is JSON Lines, add --from jsonl.")
+    if path != STDIN:
+        advance(Path(path).stat().st_size)
+    return text
 
 
 def _same_file(path: str, other: str) -> bool:

@@ -15,9 +15,10 @@ from uuid import UUID, uuid4
 
 from entlink import progress
 from entlink.errors import InputError
+from entlink.files import Advance
 from entlink.formats.columns import Layout, column_types
 from entlink.formats.documents import Fields, Record, place_of
-from entlink.formats.reading import STDIN, Advance, Inputs
+from entlink.formats.reading import STDIN, Inputs
 from entlink.formats.writing import FIXED_COLUMNS, Encoder, opened
 from entlink.parallel import Workers, chunks
 
@@ -73,7 +74,9 @@ class _Kept:
         return self.job(batch)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self.run, pickle.dumps(self.job))
+        import cloudpickle
+
+        return _unpickled, (self.run, cloudpickle.dumps(self.job))
 
 
 @lru_cache(maxsize=2)

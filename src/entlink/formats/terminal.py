@@ -2,7 +2,7 @@
 
 import io
 import re
-import shutil
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
@@ -31,11 +31,11 @@ class Screen:
 
     @classmethod
     def of(cls, stream: IO[str]) -> "Screen":
-        if not stream.isatty():
-            return cls()
+        if not stream.isatty():  # a pipe into head or less ends on the terminal that shows stderr
+            return cls(cls.of(sys.stderr).width if sys.stderr.isatty() else cls.width)
         console = Console(file=stream)
         colour = console.color_system is not None and not (console.no_color or console.legacy_windows)
-        return cls(max(shutil.get_terminal_size().columns, 40), colour)
+        return cls(max(console.width, 40), colour)
 
     def render(self, parts: Iterable[RenderableType]) -> str:
         buffer = io.StringIO()
