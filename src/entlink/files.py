@@ -237,13 +237,15 @@ def _sheet_rows(
             raise InputError(f"{path}, line {number}, has two columns called {name!r}. Rename one.")
         seen.add(name)
     for number, cells in records:
-        if not any(map(str.strip, cells)) or (cells == header and len(names) > 1):
+        if not "".join(cells).strip() or (cells == header and len(names) > 1):
             continue
-        if any(map(str.strip, cells[len(names) :])):
-            raise InputError(
-                f"{path}, line {number}, has {len(cells)} cells under a header of {len(names)}. "
-                f"Put quotes around a cell that holds {delimiter!r}."
-            )
-        row = dict(zip(names, chain(cells, [""] * len(names)), strict=False))
+        if len(cells) != len(names):
+            if "".join(cells[len(names) :]).strip():
+                raise InputError(
+                    f"{path}, line {number}, has {len(cells)} cells under a header of {len(names)}. "
+                    f"Put quotes around a cell that holds {delimiter!r}."
+                )
+            cells += [""] * len(names)
+        row = dict(zip(names, cells, strict=False))
         row.pop("", None)
         yield number, row

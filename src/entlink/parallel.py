@@ -1,5 +1,7 @@
 """Heavy work is a map over shards, written once against ``concurrent.futures.Executor``."""
 
+import atexit
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -62,8 +64,10 @@ def job_count(jobs: int | None) -> int:
     return jobs
 
 
-def _exit_with_parent(lifeline: Any) -> None:
+def _start_worker(lifeline: Any) -> None:
     """Nothing is ever sent down the pipe. It closes when the parent dies, so a kill leaves no orphans."""
+    gc.set_threshold(100_000)  # batches make many objects and few cycles
+    atexit.register(gc.freeze)  # or exiting would walk through all of Numba's
 
     def watch() -> None:
         with suppress(EOFError, OSError):
@@ -82,7 +86,8 @@ def _processes(count: int) -> Iterator[Workers]:
 
     lifeline, held = Pipe(duplex=False)
     env = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    pool = ProcessPoolExecutor(count, initializer=_exit_with_parent, initargs=(lifeline,), env=env)
+    env["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # loky would take a knowledge base's mapped pages for a leak
+    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(lifeline,), env=env)
     with lifeline, held, pool:
         yield Workers(pool, count)
 

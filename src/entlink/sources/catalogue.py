@@ -67,12 +67,26 @@ def _trimmed(texts: pa.Array, one_line: bool = True) -> pa.Array:
     return pc.if_else(pc.equal(texts, ""), None, texts)
 
 
-def _nest(values: list[Any], items: pa.Array, keep: pa.Array) -> pa.Array:
-    """Lists as long as ``values``, of those ``items`` to ``keep``; null where none is left."""
-    ends = np.cumsum([0, *(len(value) if value else 0 for value in values)])
+def _nest(sizes: Any, items: pa.Array, keep: pa.Array) -> pa.Array:
+    """Lists of these sizes, of those ``items`` to ``keep``; null where none is left."""
     kept = np.concatenate([[0], np.cumsum(keep.to_numpy(zero_copy_only=False))])
-    offsets = kept[ends].astype(np.int32)
+    offsets = kept[np.append(0, np.cumsum(sizes))].astype(np.int32)
     return pa.ListArray.from_arrays(offsets, items.filter(keep), mask=pa.array(np.diff(offsets) == 0))
+
+
+def _sizes(values: list[Any]) -> list[int]:
+    return [len(value) if value else 0 for value in values]
+
+
+def _split_cells(values: list[Any]) -> tuple[Any, pa.Array] | None:
+    """Each cell's number of items, and the items, if every cell is a plain ``a|b``."""
+    if not _only(values, str):
+        return None
+    texts = pc.utf8_ltrim_whitespace(pa.array(values, pa.string()).fill_null(""))
+    if pc.any(pc.or_(pc.starts_with(texts, "["), pc.starts_with(texts, "{"))).as_py():
+        return None
+    lists = pc.split_pattern(texts, "|")
+    return lists.value_lengths().to_numpy(), lists.flatten()
 
 
 def _flat(values: list[Any]) -> list[Any]:
@@ -129,26 +143,32 @@ class _Batch:
 
     def _list(self, column: str) -> pa.Array:
         values = self._raw(column)
-        if not (_only(values, list) and _only(flat := _flat(values), str)):
-            flat = _flat(values := self._each(column, cells.texts))
-        items = _trimmed(pa.array(flat, pa.string()))
+        if not (split := _split_cells(values)):
+            if not (_only(values, list) and _only(flat := _flat(values), str)):
+                flat = _flat(values := self._each(column, cells.texts))
+            split = _sizes(values), pa.array(flat, pa.string())
+        items = _trimmed(split[1])
         keep = items.is_valid()
         if column == "links":
             nowhere = pa.array(np.full(len(items), -1, np.int32))
             anchors = pa.nulls(len(items), pa.string())
             items = pa.StructArray.from_arrays([items, anchors, nowhere, nowhere], fields=list(LINK))
-        return _nest(values, items, keep)
+        return _nest(split[0], items, keep)
 
     def _aliases(self) -> pa.Array:
         def counts_of(mappings: list[Any]) -> list[Any]:
             return _flat([mapping.values() for mapping in mappings if mapping])
 
         values = self._raw("aliases")
-        if not (_only(values, dict) and _are_counts(counts := counts_of(values))):
-            counts = counts_of(values := self._each("aliases", cells.aliases))
-        names = _trimmed(pa.array(_flat(values), pa.string()))
+        if split := _split_cells(values):
+            counts: list[Any] = [None] * len(split[1])
+        else:
+            if not (_only(values, dict) and _are_counts(counts := counts_of(values))):
+                counts = counts_of(values := self._each("aliases", cells.aliases))
+            split = _sizes(values), pa.array(_flat(values), pa.string())
+        names = _trimmed(split[1])
         items = pa.StructArray.from_arrays([names, _floats(counts)], fields=list(ALIAS))
-        return _nest(values, items, names.is_valid())
+        return _nest(split[0], items, names.is_valid())
 
     def _popularity(self) -> pa.Array:
         values = self._raw("popularity")
