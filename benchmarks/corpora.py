@@ -3,15 +3,20 @@
 import itertools
 import random
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import orjson
 
 import entlink
-from entlink.building.ranker import Corpus, Example, examples
+from entlink.building.adapting import folds
+from entlink.building.ranker import UNKNOWN, UNSURE, Corpus, Example, examples
+from entlink.building.starter import TABLES
 from entlink.formats import read_documents
+from entlink.kb import layout
 
+OWN = Path(__file__).with_name("data")
 _TOKENISED = r" (?=[.,;:!?)%]|'s\b|n't\b|' )|(?<=[($]) |(?<=[a-z,])\n(?=[a-z])"
 
 
@@ -31,17 +36,32 @@ def lowered(example):
     return Example(text, example.entities) if len(text) == len(example.text) else example
 
 
-def sentences(example):
+def sentences(example, pattern=r"[^\n]{30,}"):
     """Each sentence of running prose as a text of its own."""
-    for match in re.finditer(r"[^\n]{30,}", example.text):
+    for match in re.finditer(pattern, example.text):
         start, end = match.span()
-        if sum(map(str.islower, match.group())) > 0.5 * (end - start):
+        if sum(letter.isalpha() and not letter.isupper() for letter in match.group()) > (end - start) / 2:
             inside = {
                 (a - start, b - start): entity
                 for (a, b), entity in example.entities.items()
                 if start <= a and b <= end
             }
             yield Example(match.group(), inside)
+
+
+def written(kb, file, common):
+    """A file of lines that mark [name|id] and {term|id}. An id that the knowledge base lacks teaches nothing."""
+    found = []
+    for line in file.read_text("utf-8").splitlines():
+        text, entities = "", {}
+        for plain, bracket, name, bar, id in re.findall(r"([^[{]+)|(.)([^]}|]+)(\|?)([^]}]*).", line):
+            if bracket == "[" or (bracket and common):
+                number = kb.entities.number(id if bar else name)
+                entities[len(text), len(text + name)] = UNSURE if number < 0 and (id or not bar) else number
+            text += plain + name
+        if not line.startswith("#"):
+            found.append(Example(text, entities))
+    return found
 
 
 def built(folder, sources):
@@ -56,7 +76,10 @@ def _bare_catalogue(sample, documents, folder):
             sample.entities.number(str(m["entity"])) for document in documents for m in document["mentions"]
         }
         rows = []
-        for number in sorted((named | set(range(0, 60_000, 2))) - {-1}, key=lambda _: draw.random()):
+        proper = np.flatnonzero(sample.entities.traits[:, layout.COMMON_NOUN] < 0.2)
+        for number in draw.sample(
+            numbers := np.intersect1d(proper, [*named, *range(0, 60_000, 4)]).tolist(), len(numbers)
+        ):
             entity, kind = sample.entities.entity(number), draw.random()
             aliases = list(sample.entities.redirects[number])
             aliases = draw.sample(aliases, min(len(aliases), 4 * (kind > 0.4)))
@@ -84,6 +107,8 @@ def knowledge_bases(data, sample, work):
         "starter": entlink.open_kb(),
         "quarter": built(work / "quarter", [*dump.glob("*multistream1.*"), *dump.glob("*.sql.gz")]),
         "bare": _bare_catalogue(sample, labelled, work / "bare"),
+        "tiny": built(work / "tiny", [OWN / "ranker-catalogue.jsonl"]),
+        "mixed": built(work / "mixed", [TABLES, OWN / "ranker-catalogue.jsonl"]),
         "diseases": built(work / "diseases", [data / "catalogues/diseases.jsonl.gz"]),
         "skills": built(work / "skills", [data / "catalogues/skills.csv.gz"]),
     }
@@ -93,37 +118,92 @@ def corpora(data: Path, kbs):
     """Each corpus with its domain. The weights favour the small sets, so that no domain is learned alone."""
 
     def labelled(kb, name):
-        documents = read_documents(data / f"{name}.jsonl.gz", spans=True)
-        return examples(
-            kbs[kb], ({**d, "mentions": [_resolved(kbs, kb, m) for m in d["mentions"]]} for d in documents)
-        )
+        return examples(kbs[kb], read_documents(data / f"{name}.jsonl.gz", spans=True))
 
-    for turn, (kb, share) in enumerate([("sample", 1), ("starter", 2), ("quarter", 5), ("bare", 5)]):
+    for turn, (kb, share) in enumerate([("sample", 1), ("starter", 2), ("quarter", 6), ("bare", 6)]):
         news, tweets = (
             labelled(kb, f"linking/train/{name}")[turn % share :: share] for name in ("aida", "tweets")
         )
+        if kb == "bare":  # a catalogue's own names are not left unknown by chance, as a wiki's are
+            news = [
+                Example(
+                    text,
+                    {
+                        span: UNSURE if e == UNKNOWN and kbs[kb].get(text[slice(*span)]) else e
+                        for span, e in known.items()
+                    },
+                )
+                for text, known in news
+            ]
         plain = [untokenised(example) if number % 2 else example for number, example in enumerate(news)]
         short = [part for example in news[::2] for part in sentences(untokenised(example))]
-        common, finds = kb == "bare", float(kb != "bare")
-        yield "news", Corpus(kbs[kb], plain, common, 1, finds)
-        yield "news", Corpus(kbs[kb], short, common, 1, 1)
-        yield "news", Corpus(kbs[kb], list(map(lowered, short[::2])), False, 0.7, 0.7 * finds)
-        yield "tweets", Corpus(kbs[kb], tweets, False, 1.5, 0.7 * finds)
-        yield "tweets", Corpus(kbs[kb], list(map(lowered, tweets[::4])), False, 0.7, 0.5 * finds)
-        yield "queries", Corpus(kbs[kb], labelled(kb, "linking/train/queries"), True, 4 / share, 6 / share)
+        common = kb == "bare"
+        yield "news", Corpus(kbs[kb], plain, common)
+        yield "news", Corpus(kbs[kb], short, common)
+        yield "news", Corpus(kbs[kb], list(map(lowered, short[::2])), False, 0.7, 0.7)
+        yield "tweets", Corpus(kbs[kb], tweets, False, 1.5, 0.7, complete=False)
+        yield "tweets", Corpus(kbs[kb], list(map(lowered, tweets[::4])), False, 0.7, 0.5, complete=False)
+        if not common:
+            yield (
+                "queries",
+                Corpus(kbs[kb], labelled(kb, "linking/train/queries"), True, 4 / share, 5 / share),
+            )
     for kb in ("sample", "starter"):
         for name in ("rss500", "ace2004"):
-            yield "news", Corpus(kbs[kb], labelled(kb, f"linking/dev/{name}"), False, 2, 0)
-    for kb, first in (("starter", 1), ("bare", 0)):  # the sample's own counts hold these links
-        paragraphs = itertools.islice(kbs["sample"].examples(), first, None, 16)
-        yield "wikipedia", Corpus(kbs[kb], examples(kbs[kb], paragraphs), True, 0.7, 0)
-    yield "chinese", Corpus(kbs["sample"], labelled("sample", "linking/dev/chinese-news"), False, 2, 2)
-    yield "diseases", Corpus(kbs["diseases"], labelled("diseases", "catalogues/diseases-dev"), True, 5, 4)
-
-
-def _resolved(kbs, kb, mention):
-    """A gold title that this knowledge base lacks may be there under one of its redirects."""
-    id, sample = str(mention["entity"]), kbs["sample"].entities
-    if id not in kbs[kb] and (number := sample.number(id)) >= 0:
-        id = next((other for other in sample.redirects[number] if other in kbs[kb] and kb == "starter"), id)
-    return {**mention, "entity": id}
+            yield "news", Corpus(kbs[kb], labelled(kb, f"linking/dev/{name}"), False, 1.5, 0)
+        chinese = labelled(kb, "linking/dev/chinese-news")
+        yield (
+            "chinese",
+            Corpus(
+                kbs[kb],
+                chinese + [part for each in chinese for part in sentences(each, "[^。，]{6,}")],
+                False,
+                1,
+                1,
+            ),
+        )
+    for first, kb in enumerate(("starter", "bare")):  # the sample's own counts hold these links
+        paragraphs = examples(kbs[kb], itertools.islice(kbs["sample"].examples(), first * 8, None, 16))
+        names = [
+            Example(
+                text,
+                {
+                    (a, b): e
+                    for (a, b), e in known.items()
+                    if text[a:b] != text[a:b].lower() and kbs[kb].senses(text[a:b])
+                },
+            )
+            for text, known in paragraphs[1::2]
+        ]
+        yield (
+            "wikipedia",
+            Corpus(kbs[kb], paragraphs[::2], True, 0.7, 0.4 * (kb == "starter"), complete=False),
+        )
+        yield "wikipedia", Corpus(kbs[kb], names, False, 0.7, 0.4, complete=False)
+    for kb, file in (
+        ("sample", "sentences"),
+        ("starter", "sentences"),
+        ("mixed", "catalogue"),
+        ("tiny", "catalogue"),
+    ):
+        for common in (False, True):
+            own = written(kbs[kb], OWN / f"ranker-{file}.txt", common)
+            changed = [*map(lowered, own), *(Example(text.upper(), known) for text, known in own[::3])]
+            weight = (4 if common and file == "sentences" else 8) * (0.5 if kb == "sample" else 1)
+            yield (
+                "everyday",
+                Corpus(kbs[kb], own, common, weight, 2 * weight, complete=not common or kb == "tiny"),
+            )
+            yield (
+                "everyday",
+                Corpus(kbs[kb], changed, common, weight / 3, weight / 2, complete=not common or kb == "tiny"),
+            )
+    diseases = Corpus(kbs["diseases"], labelled("diseases", "catalogues/diseases-dev"), True, 5, 4)
+    yield "diseases", diseases
+    yield from (("diseases", fold) for fold in folds(replace(diseases, weight=3, spot_weight=2)))
+    yield from (
+        ("tweets", fold)
+        for fold in folds(
+            Corpus(kbs["starter"], labelled("starter", "linking/train/tweets")[::4], False, 1, 0.5)
+        )
+    )

@@ -24,10 +24,8 @@ def train(name, data):
     return fit(network, data, steps=STEPS[name], rate=0.006, decay=0.1, batch=batch)
 
 
-def train_cues(name, network, data):
-    return fit_vectors(
-        new_vectors(1 << 14, 1 << 12), network, data, passes=1, rate=0.05, decay=0.05, dropout=0.3
-    )
+def train_cues(network, data):
+    return fit_vectors(new_vectors(1 << 14, 1 << 12), network, data, passes=1)
 
 
 def main():

@@ -23,7 +23,9 @@ from entlink.results import (
 
 if TYPE_CHECKING:
     from entlink.building.builder import build
+    from entlink.building.sil import train_sil
     from entlink.building.topics import train_topics
+    from entlink.building.word_vectors import train_vectors
     from entlink.kb import KnowledgeBase
     from entlink.kb.topics import Topic
     from entlink.linker import METHODS, Linker
@@ -55,12 +57,17 @@ __all__ = [
     "open_kb",
     "train_lexicon",
     "train_ranker",
+    "train_sil",
+    "train_similarity",
     "train_topics",
+    "train_vectors",
 ]
 
 _LAZY = {
     "build": "building.builder",
+    "train_sil": "building.sil",
     "train_topics": "building.topics",
+    "train_vectors": "building.word_vectors",
     "KnowledgeBase": "kb",
     "Topic": "kb.topics",
     "Linker": "linker",
@@ -99,7 +106,7 @@ def export(path: str | PathLike[str] | None, folder: str | PathLike[str]) -> Non
 
 def train_ranker(path: str | PathLike[str], documents: Iterable[Mapping[str, Any]]) -> None:
     """Adapt the ``fast`` method to labelled documents, and store the result in the knowledge base at ``path``."""
-    from entlink.building.ranker import train_ranker
+    from entlink.building.adapting import train_ranker
 
     train_ranker(open_kb(path), documents)
 
@@ -116,3 +123,16 @@ def train_lexicon(
     from entlink.building.lexicon import train_lexicon
 
     return train_lexicon(open_kb(path), texts, model=model, replace=replace, jobs=jobs)
+
+
+def train_similarity(
+    path: str | PathLike[str],
+    *,
+    rank: int | None = None,
+    sparse_w: float | None = None,
+    sparse_h: float | None = None,
+) -> dict[str, Any]:
+    """Fit the NMF of the knowledge base at ``path`` again, and return its settings."""
+    from entlink.building.similarity import train_nmf
+
+    return train_nmf(open_kb(path), rank, sparse_w, sparse_h)

@@ -1,7 +1,7 @@
 """The object that users hold."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, Any
@@ -50,7 +50,7 @@ class Linker:
         options = options or self.options
         method = method_named(options.method)
         common = (options.mentions or self.kb.settings["mentions"]) == "all"
-        batch = prepare(self.kb, texts, spans, lang=options.lang, common=common)
+        batch = prepare(self.kb, texts, spans, lang=options.lang, common=common, prune=method.prune)
         batch.explain = options.explain is True
         chances = method.rank(batch)
         threshold = method.threshold if options.min_score is None else options.min_score
@@ -125,6 +125,7 @@ class Linker:
         from entlink.expansion import expand
 
         settled = self.options.updated(self.kb, options)
+        settled = replace(settled, mentions=settled.mentions or "all")  # "how to bake bread" has no name
         analysed = (self.analyse(batch, None, settled) for batch in _batches(texts))
         return chain.from_iterable(
             expand(batch, links, k=k, context=context, similarity=similarity) for batch, _, links in analysed

@@ -9,16 +9,19 @@ import numpy as np
 from entlink.kb import KnowledgeBase
 from entlink.linking import fast
 from entlink.linking.batch import Batch
+from entlink.linking.columns import SPOT_FEATURES, as_records
+from entlink.linking.learned import Learned
 from entlink.linking.local import local_features
-from entlink.linking.pipeline import prepare, spot
+from entlink.linking.pipeline import apart, narrow, spot
 from entlink.linking.review import review_features
 from entlink.linking.weights import Weights
-from entlink.models.bags import Bags, Vectors
-from entlink.models.network import Groups, Network, softmax
+from entlink.models.bags import Vectors
+from entlink.models.network import Groups, Network, sigmoid, softmax
 from entlink.parallel import chunks
 from entlink.progress import step
 
-NOT_A_MENTION, UNKNOWN = -2, -1
+# Labels besides an entity's number. An UNSURE span is a mention, but teaches nothing about its entity.
+UNSURE, NOT_A_MENTION, UNKNOWN = -3, -2, -1
 
 
 class Example(NamedTuple):
@@ -50,17 +53,29 @@ class Corpus:
     common: bool  # whether terms that are not proper names are labelled too
     weight: float = 1  # of each span, in choosing entities
     spot_weight: float = 1  # of each span, in finding mentions; 0 unless every mention is labelled
+    complete: bool = True  # or else what looks like a name may be one although it has no label
+    learned: Learned | None = None
 
-    def batches(self) -> Iterator[list[Example]]:
-        return chunks(self.examples, 200_000, lambda example: len(example.text))
+    def batches(self, spans: bool, network: Network | None) -> Iterator[tuple[Batch, np.ndarray]]:
+        """Batches with each spot's label: of all spots, or of those that ``network`` keeps, with candidates."""
+        for part in chunks(self.examples, 200_000, lambda example: len(example.text)):
+            given = [list(example.entities) for example in part] if spans else None
+            batch = spot(self.kb, [example.text for example in part], given, None, self.common, self.learned)
+            if network:
+                narrow(batch, sigmoid(network(batch.spot_features)), self.learned)
+            yield batch, labels_of(part, batch.spans())
 
-    def prepare(self, part: list[Example], network: Network, given: bool) -> tuple[Batch, np.ndarray]:
-        """A batch, and each spot's label."""
-        spans = [list(example.entities) for example in part] if given else None
-        batch = prepare(
-            self.kb, [example.text for example in part], spans, common=self.common, network=network
-        )
-        return batch, labels_of(part, batch.spans())
+    def spot_weights(self, batch: Batch, labels: np.ndarray) -> np.ndarray:
+        """How much each spot counts in finding mentions."""
+        f, weights = as_records(batch.spot_features, SPOT_FEATURES), np.full(len(labels), self.spot_weight)
+        if not self.complete:
+            marked = (f["lower"] + f["opens_sentence"] + f["sentence_capitals"] < 0.4) & (
+                f["first_weight"] > 0
+            )
+            likely = (f["first_capital"] > 0.8) | marked | (f["link_rate"] > 0.15) & self.common
+            free = apart(batch.text, batch.spots, batch.spots[labels != NOT_A_MENTION])
+            weights[likely & free & (f["first_calendar"] == 0)] = 0
+        return weights
 
 
 def labels_of(part: list[Example], spans: np.ndarray) -> np.ndarray:
@@ -73,40 +88,41 @@ def labels_of(part: list[Example], spans: np.ndarray) -> np.ndarray:
     return labels
 
 
-def singles(features: np.ndarray, labels: np.ndarray, weight: float, bags: Bags | None = None) -> Groups:
+def singles(features: np.ndarray, labels: np.ndarray, weights: float | np.ndarray) -> Groups:
     """Each spot as a choice between being a mention and not."""
-    starts = np.arange(len(labels) + 1)
-    return Groups(features, labels != NOT_A_MENTION, starts, np.full(len(labels), weight), bags)
+    return Groups(
+        features, labels != NOT_A_MENTION, np.arange(len(labels) + 1), np.full(len(labels), weights)
+    )
 
 
 def _spot_data(corpus: Corpus, done: dict[str, Any]) -> Iterator[Groups]:
-    for part in corpus.batches() if corpus.spot_weight else ():
-        batch = spot(corpus.kb, [example.text for example in part], None, None, corpus.common)
-        yield singles(batch.spot_features, labels_of(part, batch.spans()), corpus.spot_weight)
+    for batch, labels in corpus.batches(False, None) if corpus.spot_weight else ():
+        yield singles(batch.spot_features, labels, corpus.spot_weights(batch, labels))
 
 
 def _choice_data(corpus: Corpus, done: dict[str, Any]) -> Iterator[Groups]:
     """With the spans given and, where all are labelled, also as found: both ways must be learned."""
-    for part in corpus.batches() if corpus.weight else ():
-        for given in (True, False) if corpus.spot_weight else (True,):
-            batch, labels = corpus.prepare(part, done["spot"], given)
+    ways = (True, False) if corpus.spot_weight else (True,)
+    for given in ways if corpus.weight else ():
+        for batch, labels in corpus.batches(given, done["spot"]):
             if "local" in done:
                 features, bags, _ = fast.collective_features(batch, done["local"], None)
             else:
                 features, bags = local_features(batch), None
             right = batch.entities == labels[batch.candidates["spot"]]
-            weights = np.full(len(labels), corpus.weight / (2 if corpus.spot_weight else 1))
-            groups = Groups(features, right, batch.starts, weights, bags)
-            yield groups.take(np.flatnonzero(labels != NOT_A_MENTION))
+            groups = Groups(
+                features, right, batch.starts, np.full(len(labels), corpus.weight / len(ways)), bags
+            )
+            yield groups.take(np.flatnonzero(labels >= UNKNOWN))
 
 
 def _review_data(corpus: Corpus, done: dict[str, Any]) -> Iterator[Groups]:
-    for part in corpus.batches() if corpus.spot_weight else ():
-        batch, labels = corpus.prepare(part, done["spot"], False)
-        features, bags, hints = fast.collective_features(batch, done["local"], done["collective_cues"])
-        chances = softmax(done["collective"](features) + hints, batch.starts)
-        spots, features, bags = review_features(batch, features, bags, chances)
-        yield singles(features, labels[spots], corpus.spot_weight, bags)
+    for batch, labels in corpus.batches(False, done["spot"]) if corpus.spot_weight else ():
+        features, _, hints = fast.collective_features(batch, done["local"], done["cues"])
+        spots, features = review_features(
+            batch, features, softmax(done["collective"](features) + hints, batch.starts)
+        )
+        yield singles(features, labels[spots], corpus.spot_weights(batch, labels)[spots])
 
 
 _DATA = {"spot": _spot_data, "local": _choice_data, "collective": _choice_data, "review": _review_data}
@@ -115,14 +131,14 @@ _DATA = {"spot": _spot_data, "local": _choice_data, "collective": _choice_data, 
 def fit_weights(
     corpora: list[Corpus],
     train: Callable[[str, Groups], Network],
-    train_cues: Callable[[str, Network, Groups], Vectors],
+    train_cues: Callable[[Network, Groups], Vectors],
 ) -> Weights:
-    """``train(name, data)`` gives the network of that name, and ``train_cues`` the vectors that go with it."""
+    """``train(name, data)`` gives the network of that name, and ``train_cues`` the collective one's vectors."""
     done: dict[str, Any] = {}
     for name, gather in _DATA.items():
         with step(f"Fitting the {name} network"):
             data = Groups.join([groups for corpus in corpora for groups in gather(corpus, done)])
             done[name] = train(name, data)
             if data.bags:
-                done[f"{name}_cues"] = train_cues(f"{name}_cues", done[name], data)
+                done["cues"] = train_cues(done[name], data)
     return Weights(**done)

@@ -1,6 +1,7 @@
 """The two indexes of near spellings."""
 
 import numpy as np
+import pyarrow as pa
 from numba import njit
 from scipy import sparse
 
@@ -54,9 +55,9 @@ def _write_deletions(kb: KnowledgeBase, out: PartWriter, aliases: np.ndarray) ->
     out.add("words", words[firsts])
 
 
-def _write_grams(kb: KnowledgeBase, out: PartWriter, aliases: np.ndarray) -> None:
-    names = kb.part("names")
-    buckets, column = min(1 << 20, 16 * len(aliases) + 4096), names.strings("alias").arrow()
+def gram_index(column: pa.Array, aliases: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The ``starts``, ``postings``, ``weights`` and ``norms`` of a Spelling over some rows of a column."""
+    buckets = min(1 << 20, 16 * len(aliases) + 4096)
     pieces = [sparse.csr_array((0, buckets), dtype=np.int8)]
     for start in range(0, len(aliases), BATCH_ROWS):
         tokens = tokenize(column.take(aliases[start : start + BATCH_ROWS]).to_pylist())
@@ -66,10 +67,15 @@ def _write_grams(kb: KnowledgeBase, out: PartWriter, aliases: np.ndarray) -> Non
         pieces.append(sparse.csr_array((ones, grams[: bounds[-1]], bounds), (len(bounds) - 1, buckets)))
     matrix = sparse.vstack(pieces, "csc")
     weights = (1 + np.log((1 + len(aliases)) / (1 + np.diff(matrix.indptr)))).astype(np.float32)
-    out.add("starts", matrix.indptr.astype(np.int64))
-    out.add("postings", matrix.indices.astype(np.int32))
-    out.add("weights", weights)
-    out.add("norms", np.sqrt(matrix @ weights**2).astype(np.float32))
+    norms = np.sqrt(matrix @ weights**2).astype(np.float32)
+    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), weights, norms
+
+
+def _write_grams(kb: KnowledgeBase, out: PartWriter, aliases: np.ndarray) -> None:
+    names = kb.part("names")
+    index = gram_index(names.strings("alias").arrow(), aliases)
+    for name, array in zip(("starts", "postings", "weights", "norms"), index, strict=True):
+        out.add(name, array)
     out.add("aliases", aliases.astype(np.int32))
     out.add("entities", (np.searchsorted(names["alias.starts"], aliases, "right") - 1).astype(np.int32))
 

@@ -26,8 +26,8 @@ class Spelling(NamedTuple):
     entities: np.ndarray
 
     @classmethod
-    def read(cls, part: Part) -> "Spelling":
-        return cls(part.index("deletions"), *(part[field] for field in cls._fields[1:]))
+    def read(cls, part: Part, prefix: str = "") -> "Spelling":
+        return cls(part.index("deletions"), *(part[prefix + field] for field in cls._fields[1:]))
 
 
 @njit(cache=True, nogil=True)

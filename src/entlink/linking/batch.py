@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entlink.kb import KnowledgeBase, layout
+from entlink.kb import KnowledgeBase
 from entlink.text.tokens import Tokens
 
 #: A span that may be a mention. Spots are in the order of their first, and then their last, tokens.
@@ -49,9 +49,9 @@ CANDIDATE = np.dtype(
         ("votes", "f4"),  # the cosines of all its near aliases
         ("learned", "f4"),  # how often the user's documents label this name so
         ("learned_similarity", "f4"),  # the cosine with the nearest name that they label so
+        ("learned_fame", "f4"),  # log(1 + those of them that mention the entity)
     ]
 )
-ROUTE_NAMES = (*layout.ROUTES, "variant", "short form", "near", "learned", "retrieved")
 
 
 class Text(NamedTuple):
@@ -136,3 +136,5 @@ class Method(NamedTuple):
     #: of 1 is the chance of "unknown". It may change the batch's candidates and ``mention`` first.
     rank: Callable[[Batch], np.ndarray]
     threshold: float  # the default minimum score
+    #: Each spot's probability of being a mention, in place of the spot network's.
+    prune: Callable[[Batch], np.ndarray] | None = None

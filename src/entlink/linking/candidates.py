@@ -14,7 +14,7 @@ GIVEN, FOUND, BORROWED = (
     12,
     4,
 )  # the most senses taken for a given spot, a found one, and from another name
-MIN_PRIOR = 0.002  # of a found spot's sense
+MIN_PRIOR = 0.001  # of a found spot's sense
 
 
 @njit(cache=True, nogil=True)

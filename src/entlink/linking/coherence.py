@@ -11,8 +11,10 @@ from numba import njit
 
 from entlink.kb import layout
 from entlink.kb.store import Rows
+from entlink.kb.vectors import read_vectors
 from entlink.linking.batch import Batch
 from entlink.linking.columns import COLLECTIVE_FEATURES
+from entlink.linking.meaning import add_meanings
 from entlink.linking.mentions import damp
 from entlink.linking.slots import new_slots, slot_of
 from entlink.text.phrases import chain
@@ -136,6 +138,7 @@ def _count_votes(
     inlinks: np.ndarray,
     outlinks: np.ndarray,
     words: np.ndarray,
+    traits: np.ndarray,
     out: np.ndarray,
 ) -> None:
     one = np.float32(1)
@@ -198,7 +201,9 @@ def _count_votes(
             damp(np.float32(min(outlinks[entity + 1] - outlinks[entity], MAX_INLINKS))),
         )
         if spot.antecedent >= 0:
+            f.antecedent_unknown, f.antecedent_given = 1, traits[spots[spot.antecedent].first, layout.GIVEN]
             for other in range(starts[spot.antecedent], starts[spot.antecedent + 1]):
+                f.antecedent_unknown -= chances[other]
                 if candidates[other].entity == entity:
                     f.antecedent_chance = chances[other]
 
@@ -234,6 +239,11 @@ def coherence(batch: Batch, chances: np.ndarray) -> np.ndarray:
         kb.inlinks.starts,
         kb.outlinks.starts,
         profiles.starts,
+        batch.text.traits,
         out,
+    )
+    out["vectors_known"] = kb.has("vectors")
+    add_meanings(
+        kb.memo(read_vectors), batch.text, spots, batch.starts, candidates, panel.voters, bounds, out
     )
     return out

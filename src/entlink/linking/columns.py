@@ -41,7 +41,7 @@ SPOT_FEATURES = _record(
 #: What a candidate's networks see of its spot.
 OF_SPOT = """
     common single length lower upper han no_capitals short_text tag_before capital_before capital_after number_after
-    first_given last_family before_given named defined link_rate occurs capital_share counted written covered
+    catalogued first_given last_family before_given named defined link_rate occurs capital_share counted written covered
     """.split()  # noqa: SIM905
 
 #: A candidate's own features, under the signal that ``--explain`` credits them to.
@@ -70,17 +70,18 @@ _LOCAL = {
 }
 _COLLECTIVE = {
     "coherence": """
-        same repeated antecedent_chance links_to linked_from rare_links near_links shared best_shared near_shared
-        alike best_alike near_alike links_lead shared_lead alike_lead
+        indegree outdegree same repeated antecedent_chance links_to linked_from rare_links near_links shared best_shared near_shared
+        alike best_alike near_alike company rare_links_lead shared_lead alike_lead company_lead
         """.split(),  # noqa: SIM905
+    "context": ["meaning", "near_meaning", "meaning_lead", "near_meaning_lead"],
     "topics": ["topic", "topic_lead"],
-    "": ["voters", "indegree", "outdegree"],
+    "": ["voters", "antecedent_unknown", "antecedent_given", "vectors_known"],
 }
 LOCAL_FEATURES = _record(name for names in _LOCAL.values() for name in names)
 COLLECTIVE_FEATURES = _record(name for names in _COLLECTIVE.values() for name in names)
 
 #: What the review sees of a spot's best candidate.
-OF_BEST = "by_title by_alias by_anchor by_base by_surname by_leading by_variant casing_seen count fame words person common_noun inherited same links_to linked_from shared alike topic".split()  # noqa: SIM905
+OF_BEST = "by_title by_alias by_anchor by_base by_surname by_leading by_variant casing_seen count fame words person common_noun inherited same links_to linked_from shared alike topic meaning company".split()  # noqa: SIM905
 REVIEW_FEATURES = _record(
     [
         "odds",

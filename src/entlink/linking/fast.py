@@ -4,7 +4,7 @@ import numpy as np
 
 from entlink.linking.batch import Batch, Method
 from entlink.linking.coherence import coherence
-from entlink.linking.columns import COLLECTIVE_FEATURES, SIGNALS, as_matrix
+from entlink.linking.columns import SIGNALS, as_matrix, places
 from entlink.linking.cues import cue_bags
 from entlink.linking.local import add_leads, local_features
 from entlink.linking.review import review_features
@@ -15,14 +15,9 @@ from entlink.models.network import Network, sigmoid, softmax
 
 MIN_CHANCE = 0.004  # after the local pass, as a share of the spot's best
 
+_LEADING = ("rare_links", "shared", "alike", "topic", "meaning", "near_meaning", "company")
 _LEADS = np.array(
-    [
-        [(COLLECTIVE_FEATURES.names or ()).index(name) for name in names]
-        for names in (
-            ("rare_links", "shared", "alike", "topic"),
-            ("links_lead", "shared_lead", "alike_lead", "topic_lead"),
-        )
-    ]
+    [places(_LEADING, "collective"), places((f"{name}_lead" for name in _LEADING), "collective")]
 )
 
 
@@ -40,33 +35,47 @@ def collective_features(
     batch.set_candidates(batch.candidates.take(kept))
     features = coherence(batch, chances[kept])
     features["topic"] = topic_cosines(batch)
-    add_leads(matrix := as_matrix(features), batch.starts, _LEADS)
-    bags = Bags(bags.left, bags.right.take(kept, 0), batch.starts)
-    return np.concatenate([local.take(kept, 0), matrix], 1), bags, hints[kept]
+    add_leads(matrix := np.concatenate([local.take(kept, 0), as_matrix(features)], 1), batch.starts, _LEADS)
+    return matrix, Bags(bags.left, bags.right.take(kept, 0), batch.starts), hints[kept]
 
 
 def _shares(batch: Batch, features: np.ndarray, network: Network) -> dict[str, np.ndarray]:
-    """How much each candidate's log-odds fall when one signal's features are set to their means in training."""
-    shares, logits = {}, network(features)
-    for signal, columns in SIGNALS.items():
-        if signal != "training" or batch.kb.has("ranker"):
-            hidden = features.copy()
-            hidden[:, columns] = network.means[columns]
-            shares[signal] = logits - network(hidden)
+    """Each signal's part in a candidate's log-odds, against the average of its spot's candidates.
+
+    The signals are switched from that average to their values one by one, and each is credited with its
+    step, in the mean of a forward and a backward order. So the parts add up to the gap between two rivals.
+    """
+    sizes, spots = np.diff(batch.starts), batch.candidates["spot"]
+    sums = np.zeros((len(sizes), features.shape[1]), np.float32)
+    np.add.at(sums, spots, features)
+    average = np.where(sizes[spots, None] > 1, sums[spots] / sizes[spots, None], network.means).astype(
+        np.float32
+    )
+    signals = [signal for signal in SIGNALS if signal != "training" or batch.kb.has("ranker")]
+    shares = {signal: np.zeros(len(features), np.float32) for signal in signals}
+    for order in (signals, signals[::-1]):
+        shown = features.copy()
+        for signal in order:
+            shown[:, SIGNALS[signal]] = average[:, SIGNALS[signal]]
+        logits = network(shown)
+        for signal in order:
+            shown[:, SIGNALS[signal]] = features[:, SIGNALS[signal]]
+            before, logits = logits, network(shown)
+            shares[signal] += (logits - before) / 2
     return shares
 
 
 def _rank(batch: Batch) -> np.ndarray:
     weights = batch.kb.memo(read_weights)
-    features, bags, hints = collective_features(batch, weights.local, weights.collective_cues)
+    features, _, hints = collective_features(batch, weights.local, weights.cues)
     chances = softmax(weights.collective(features) + hints, batch.starts)
     if batch.explain:
         batch.shares = _shares(batch, features, weights.collective)
         batch.shares["type"] += hints
     if not batch.spans_given:
-        spots, features, bags = review_features(batch, features, bags, chances)
-        batch.mention[spots] = sigmoid(weights.review(features) + matches(weights.review_cues, bags))
+        spots, features = review_features(batch, features, chances)
+        batch.mention[spots] = sigmoid(weights.review(features))
     return chances
 
 
-FAST = Method(_rank, threshold=0.4)
+FAST = Method(_rank, threshold=0.35)

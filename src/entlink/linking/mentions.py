@@ -187,9 +187,7 @@ def _names(tables: Tables, rows: np.ndarray, spots: np.ndarray, common: bool, ou
             max(tables.traits[top.entity, layout.COMMON_NOUN], 0),
         )
         f.titled, f.written = routes & layout.TITLE > 0, routes & layout.WRITTEN > 0
-        f.catalogued = (
-            routes & layout.CATALOGUE > 0 and routes & layout.WRITTEN > 0 and f.link_rate_known == 0
-        )
+        f.catalogued = top.routes & layout.CATALOGUE > 0 and not tables.public[top.entity]
         f.surname, f.acronym = top.routes & layout.SURNAME > 0, top.routes & layout.ACRONYM > 0
 
 

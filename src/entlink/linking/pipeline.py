@@ -1,6 +1,6 @@
 """The steps that every method shares: from texts to spots with their candidates."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from entlink.kb import KnowledgeBase
 from entlink.linking.batch import Batch, Text
 from entlink.linking.candidates import named_candidates
 from entlink.linking.columns import SPOT_FEATURES, as_records
+from entlink.linking.learned import Learned, read_learned
 from entlink.linking.mentions import describe_spots
 from entlink.linking.near import near_candidates
 from entlink.linking.reading import read
@@ -15,7 +16,7 @@ from entlink.linking.short_forms import find_antecedents
 from entlink.linking.spotting import find_spots, name_spots, place_spans
 from entlink.linking.tables import read_spelling, read_tables
 from entlink.linking.weights import read_weights
-from entlink.models.network import Network, sigmoid
+from entlink.models.network import sigmoid
 
 Spans = Iterable[tuple[int, int]]
 
@@ -39,7 +40,7 @@ def _given_spots(
     return text, spots
 
 
-def _apart(text: Text, spots: np.ndarray, given: np.ndarray) -> np.ndarray:
+def apart(text: Text, spots: np.ndarray, given: np.ndarray) -> np.ndarray:
     """Which spots overlap no given one."""
     depth = np.bincount(given["first"], minlength=len(text.stems)) - np.bincount(
         given["end"], minlength=len(text.stems)
@@ -49,35 +50,41 @@ def _apart(text: Text, spots: np.ndarray, given: np.ndarray) -> np.ndarray:
 
 
 def spot(
-    kb: KnowledgeBase, texts: list[str], spans: Sequence[Spans] | None, lang: str | None, common: bool
+    kb: KnowledgeBase,
+    texts: list[str],
+    spans: Sequence[Spans] | None,
+    lang: str | None,
+    common: bool,
+    learned: Learned | None = None,
 ) -> Batch:
     """A batch of every spot, found or given, each as yet taken for a mention and with no candidates."""
     tables = kb.memo(read_tables)
     text, given = (read(kb, texts, lang), None) if spans is None else _given_spots(kb, texts, spans, lang)
     spots = find_spots(tables.names, tables.usage, text, common)
+    if learned:
+        spots = learned.with_spots(text, spots)
     if given is not None:
         spots = np.concatenate([spots, given])
+    if learned or given is not None:
         spots = spots[np.lexsort((spots["end"], spots["first"], spots["segment"]))]
     features = describe_spots(tables, text, spots, common)
-    return Batch(kb, texts, text, spots, features, np.ones(len(spots), np.float32), given is not None)
+    batch = Batch(kb, texts, text, spots, features, np.ones(len(spots), np.float32), given is not None)
+    if learned:
+        learned.describe(batch)
+    return batch
 
 
-def prepare(
-    kb: KnowledgeBase,
-    texts: list[str],
-    spans: Sequence[Spans] | None = None,
-    *,
-    lang: str | None = None,
-    common: bool = False,
-    network: Network | None = None,
-) -> Batch:
-    """The likely and the given spots, with their candidates. ``network`` stands in for the spot network."""
-    batch = spot(kb, texts, spans, lang, common)
-    mention, text = sigmoid((network or kb.memo(read_weights).spot)(batch.spot_features)), batch.text
+def _by_network(batch: Batch) -> np.ndarray:
+    return sigmoid(batch.kb.memo(read_weights).spot(batch.spot_features))
+
+
+def narrow(batch: Batch, mention: np.ndarray, learned: Learned | None) -> Batch:
+    """Keep the given spots and those that are likely to be a ``mention``, and find their candidates."""
+    kb, text = batch.kb, batch.text
     if batch.spans_given:
         given = batch.spots["given"] >= 0
         mention[given] = 1
-        kept = (given | (mention >= MIN_CONTEXT) & _apart(text, batch.spots, batch.spots[given])).nonzero()[0]
+        kept = (given | (mention >= MIN_CONTEXT) & apart(text, batch.spots, batch.spots[given])).nonzero()[0]
     else:
         kept = (mention >= MIN_MENTION).nonzero()[0]
     batch.spots, batch.spot_features, batch.mention = (
@@ -93,4 +100,21 @@ def prepare(
         unsure = (features["written"] == 0) | (features["named"] == 0) | (features["defined"] > 0)
         chosen = (unsure & (batch.spots["given"] >= 0)).nonzero()[0]
         batch.add_candidates(near_candidates(kb.memo(read_spelling), text, batch.spots, chosen))
+    if learned:
+        learned.add_candidates(batch)
     return batch
+
+
+def prepare(
+    kb: KnowledgeBase,
+    texts: list[str],
+    spans: Sequence[Spans] | None = None,
+    *,
+    lang: str | None = None,
+    common: bool = False,
+    prune: Callable[[Batch], np.ndarray] | None = None,
+) -> Batch:
+    """The likely and the given spots, with their candidates. ``prune`` stands in for the spot network."""
+    learned = kb.memo(read_learned)
+    batch = spot(kb, texts, spans, lang, common, learned)
+    return narrow(batch, (prune or _by_network)(batch), learned)

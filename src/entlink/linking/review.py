@@ -8,7 +8,6 @@ from entlink.linking.columns import OF_BEST, REVIEW_FEATURES, as_matrix, places
 from entlink.linking.decision import best_candidates
 from entlink.linking.mentions import damp
 from entlink.linking.slots import new_slots, slot_of
-from entlink.models.bags import Bags
 from entlink.text.phrases import chain
 
 _OF_BEST = places(OF_BEST, "collective")
@@ -60,17 +59,13 @@ def _review(
 
 
 def review_features(
-    batch: Batch, collective: np.ndarray, bags: Bags, chances: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, Bags]:
-    """The spots that have candidates, and for each the review network's columns and bags."""
+    batch: Batch, collective: np.ndarray, chances: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The spots that have candidates, and a row of the review network's columns for each."""
     out, keys = np.zeros(len(batch.spots), REVIEW_FEATURES), new_slots(len(batch.spots))
     _review(batch.spots, batch.mention, batch.starts, chances, keys, np.zeros((len(keys), 2)), out)
     best = best_candidates(batch, chances)
     spots = (best >= 0).nonzero()[0]
     of_best = collective.take(best[spots], 0).take(_OF_BEST, 1)
     features = np.concatenate([batch.spot_features.take(spots, 0), of_best, as_matrix(out).take(spots, 0)], 1)
-    return (
-        spots,
-        features,
-        Bags(bags.left.take(spots, 0), bags.right.take(best[spots], 0), np.arange(len(spots) + 1)),
-    )
+    return spots, features

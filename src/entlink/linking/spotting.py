@@ -10,7 +10,7 @@ from entlink.linking.tables import Tables
 from entlink.text import alphabet as abc
 from entlink.text.casing import has_capital
 from entlink.text.phrases import EMPTY, MAX_TOKENS, PhraseIndex, chain, find, is_prefix
-from entlink.text.tokens import HAN, INSIDE, LOWER, NUMBER, SENTENCE, UPPER
+from entlink.text.tokens import HAN, INSIDE, LOWER, NUMBER, SEED, SENTENCE, UPPER, extend
 
 MAX_RUN = 4  # capitalised words in a name that the knowledge base lacks
 ALL_LANGUAGES = 2**32 - 1
@@ -76,6 +76,17 @@ def _key(rows: np.ndarray, first: int, end: int) -> np.uint64:
 
 
 @njit(cache=True, nogil=True)
+def _camel_key(chars: np.ndarray, start: int, end: int) -> np.uint64:
+    """The key of the words that capitals mark in an ASCII token, as in #ArabSpring; EMPTY if they mark one."""
+    key, value = EMPTY, SEED
+    for at in range(start, end):
+        if at > start and 65 <= chars[at] <= 90 and (chars[at - 1] >= 97 or 97 <= chars[at + 1] <= 122):
+            key, value = chain(key, value), SEED
+        value = extend(value, np.int64(chars[at] | 32))
+    return chain(key, value) if key else EMPTY
+
+
+@njit(cache=True, nogil=True)
 def _walk(text: Text, names: Names, usage: np.ndarray, common: bool, out: np.ndarray) -> int:
     rows, chars, traits, respelt = text.tokens.rows, text.tokens.chars, text.traits, text.respelt
     index, starts, senses, count = names.index, names.starts, names.senses, 0
@@ -120,6 +131,10 @@ def _walk(text: Text, names: Names, usage: np.ndarray, common: bool, out: np.nda
                 defined = last == first and text.long_forms[first, 1] > 0
                 if defined:
                     variant = find(index, _key(rows, text.long_forms[first, 0], text.long_forms[first, 1]))
+                if last == first and row.gap & abc.TAG and name < 0:
+                    variant = max(
+                        variant, find(index, _camel_key(chars, np.int64(row.start), np.int64(row.end)))
+                    )
                 wanted = capitals or content or (last > first and (common or row.shape == NUMBER))
                 if (name >= 0 or variant >= 0 or run) and wanted and not rows[end].gap & INSIDE:
                     languages = languages_of(rows, first, end, text.languages)
@@ -172,6 +187,10 @@ def _look_up(text: Text, index: PhraseIndex, spots: np.ndarray) -> None:
         if spot.defined:
             spot.variant = find(index, _key(rows, text.long_forms[first, 0], text.long_forms[first, 1]))
             continue
+        if end == first + 1:
+            spot.variant = find(
+                index, _camel_key(text.tokens.chars, np.int64(rows[first].start), np.int64(rows[first].end))
+            )
         for changed in range(end - 1, max(first, end - 6) - 1, -1):
             if text.respelt[changed] and spot.variant < 0:
                 key = EMPTY

@@ -15,6 +15,7 @@ class Tables(NamedTuple):
     names: Names
     usage: np.ndarray
     traits: np.ndarray  # of the entities
+    public: np.ndarray  # whether each is a wiki's, and not the user's own
     scale: float  # brings a large knowledge base's counts down to those that the ranker was fitted on
     counted: bool  # whether entities differ in popularity at all
 
@@ -24,7 +25,7 @@ def read_tables(kb: KnowledgeBase) -> Tables:
     usual = float(traits[min(1000, len(traits) // 10), layout.POPULARITY])
     counted = bool(traits[0, layout.POPULARITY] > traits[-1, layout.POPULARITY])
     scale = USUAL_POPULARITY / max(usual, USUAL_POPULARITY)
-    return Tables(kb.names, kb.part("usage")["names"], traits, scale, counted)
+    return Tables(kb.names, kb.part("usage")["names"], traits, kb.entities.public, scale, counted)
 
 
 def read_spelling(kb: KnowledgeBase) -> Spelling:

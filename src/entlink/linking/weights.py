@@ -20,8 +20,7 @@ class Weights(NamedTuple):
     local: Network  # which candidate it names, from the words around it
     collective: Network  # the same, knowing the other mentions' likely entities
     review: Network  # whether it is a mention, knowing all that
-    collective_cues: Vectors  # what the words around a spot add to the choice, by the candidate's kind
-    review_cues: Vectors  # and to the review
+    cues: Vectors  # what the words around a spot add to both choices, by the candidate's kind
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {
@@ -34,7 +33,7 @@ class Weights(NamedTuple):
     def read(cls, arrays: Mapping[str, np.ndarray]) -> "Weights":
         """Features are stored by name, so that weights outlive a change in the set of features."""
         networks = {name: Network.read(arrays, name).over(columns) for name, columns in COLUMNS.items()}
-        return cls(**networks, **{name: Vectors.read(arrays, name) for name in cls._fields[len(networks) :]})  # type: ignore[arg-type]
+        return cls(**networks, cues=Vectors.read(arrays, "cues"))
 
 
 @cache

@@ -207,9 +207,9 @@ def fit_vectors(
     data: Groups,
     *,
     passes: float,
-    rate: float,
-    decay: float,
-    dropout: float,
+    rate: float = 0.1,
+    decay: float = 0.025,
+    dropout: float = 0.3,
     seed: int = 0,
 ) -> Vectors:
     """Train the match of bags on what a finished network leaves unexplained, so that it still stands alone."""
