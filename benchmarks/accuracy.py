@@ -10,11 +10,12 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from measuring import cpu_seconds, parser_for, percent, print_header, print_row, word_count
+from measuring import parser_for, percent, print_header, print_row, rate
 
 import entlink
 from entlink.evaluation import CAUSES, Report, evaluate, evaluate_predictions
 from entlink.formats import read_documents
+from entlink.methods import NEURAL
 
 DETAILS = {
     "Candidate recall": "candidate_recall",
@@ -36,11 +37,11 @@ class Result(NamedTuple):
 
 
 def run(kb: str | None, method: str, gold: Gold) -> Result:
-    """Speed comes first, as the neural methods remember what they have encoded."""
+    """Speed comes first, and in one pass for the neural methods, which remember what they have encoded."""
     linker = entlink.load(kb, method=method, mentions="names")
     linker.link("Jordan scored 63 points against the Celtics, and flew to Paris.")  # loads kernels and models
     texts = [document["text"] for document in next(iter(gold.values()))]
-    speed = word_count(texts) / cpu_seconds(lambda: list(linker.link_many(texts)))
+    speed = rate(linker.link_many, texts, 1 if method in NEURAL else 5)
     reports = {  # only the queries label common terms
         name: evaluate(linker, documents, mentions="all" if name == "queries" else "names")
         for name, documents in gold.items()

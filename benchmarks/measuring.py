@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -47,6 +48,12 @@ def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
     started = time.process_time()
     work(*arguments)
     return time.process_time() - started
+
+
+def rate(annotate: Callable[[list[str]], Iterable[object]], texts: list[str], passes: int) -> float:
+    """Words a second in the median pass."""
+    times = [cpu_seconds(lambda: list(annotate(texts))) for _ in range(passes)]
+    return word_count(texts) / statistics.median(times)
 
 
 def measure(*arguments: object, **variables: str) -> Cost:

@@ -23,8 +23,8 @@ from measuring import (
     parser_for,
     print_header,
     print_row,
+    rate,
     texts_of,
-    word_count,
     write_documents,
 )
 from threadpoolctl import threadpool_limits
@@ -65,12 +65,6 @@ def latency(answer: Callable[[str], object], queries: list[str]) -> str:
         answer(query)
         times.append(time.perf_counter() - started)
     return f"{1000 * statistics.median(times):.2f}"
-
-
-def rate(annotate: Callable[[list[str]], Iterable[object]], texts: list[str], passes: int) -> float:
-    """Words a second in the median pass."""
-    times = [cpu_seconds(lambda: list(annotate(texts))) for _ in range(passes)]
-    return word_count(texts) / statistics.median(times)
 
 
 def spacy(args: Namespace) -> None:
