@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import entlink
 from entlink import cli
 from entlink.server import replies
-from entlink.server.service import LONG
+from entlink.server.scheduling import LONG
 
 TEXT = "😀 Michael Jordan scored against the Boston Celtics."
 TEXTS = [TEXT, "", "Amman is near the Dead Sea.", "芝加哥公牛"]

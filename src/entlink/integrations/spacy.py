@@ -76,25 +76,30 @@ class Component:
             yield from docs
 
     def _annotate(self, docs: list[Doc]) -> None:
-        searched = [
-            doc for doc in docs if (not doc.has_annotation("ENT_IOB") if self._find is None else self._find)
-        ]
-        given = [(doc, ents) for doc in docs if (ents := self._linkable(doc))]
-        spans = (list(map(_name, ents)) for _, ents in given)
-        for (_, ents), linked in zip(
-            given, self.linker.link_many((d.text for d, _ in given), spans), strict=True
-        ):
-            for ent, mention in zip(ents, linked.mentions, strict=True):
-                _record(ent, mention)
-        for doc, linked in zip(searched, self.linker.link_many(doc.text for doc in searched), strict=True):
-            _add(doc, linked.mentions)
+        if given := [(doc, ents) for doc in docs if (ents := self._linkable(doc))]:
+            spans = [list(map(_name, ents)) for _, ents in given]
+            results = self.linker.link_many([doc.text for doc, _ in given], spans)
+            for (_, ents), result in zip(given, results, strict=True):
+                for ent, mention in zip(ents, result.mentions, strict=True):
+                    _record(ent, mention)
+        if searched := list(filter(self._to_search, docs)):
+            for doc, result in zip(
+                searched, self.linker.link_many(doc.text for doc in searched), strict=True
+            ):
+                _add(doc, result.mentions)
+
+    def _to_search(self, doc: Doc) -> bool:
+        return not doc.has_annotation("ENT_IOB") if self._find is None else self._find
 
     def _linkable(self, doc: Doc) -> list[Span]:
-        ents = doc.ents
-        for ent in ents:
-            if ent.label_ in self._discard and not ent.kb_id:
+        """The entities to link. The discarded ones become unknown, as in spaCy's own linker."""
+        kept = []
+        for ent in doc.ents:
+            if ent.label_ not in self._discard:
+                kept.append(ent)
+            elif not ent.kb_id:
                 _set_id(ent, NIL)
-        return [ent for ent in ents if ent.label_ not in self._discard]
+        return kept
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """Copy the knowledge base, unless it is the starter, so that the saved pipeline loads anywhere."""

@@ -6,10 +6,11 @@ from fastapi import APIRouter
 
 from entlink.errors import UnknownEntityError
 from entlink.methods import METHODS
-from entlink.results import Entity
+from entlink.results import Conceptualization, Document, Entity, Expansion
 from entlink.server import fields, replies
 from entlink.server.examples import examples
 from entlink.server.routing import JSON, Call, route
+from entlink.server.scheduling import Job
 from entlink.server.settings import MAX_EXPLAINED, MAX_SPANS
 
 router = APIRouter(tags=["entlink"])
@@ -17,10 +18,12 @@ Reply = dict[str, Any]
 
 
 @route(router, "/api/link", fields.Link, replies.Document, post=JSON)
-def link(call: Call, asked: fields.Link) -> Reply:
+def link(call: Call, asked: fields.Link) -> Job | Reply:
     """Find the entities that a text names; or, with `spans`, link exactly those."""
-    spans = None if asked.spans is None else [asked.spans]
-    return call.service.link([asked.text], spans, explain=asked.explain, **asked.options())[0].to_dict()
+    options = {"explain": asked.explain, **asked.options()}
+    if asked.spans is None:
+        return call.service.linking(asked.text, Document.to_dict, **options)
+    return call.service.link([asked.text], [asked.spans], **options)[0].to_dict()
 
 
 @route(router, "/api/link/batch", fields.LinkBatch, replies.Documents, get=False, post=JSON)
@@ -31,9 +34,9 @@ def link_batch(call: Call, asked: fields.LinkBatch) -> Reply:
 
 
 @route(router, "/api/concepts", fields.Text, replies.Conceptualization, post=JSON)
-def concepts(call: Call, asked: fields.Text) -> Reply:
+def concepts(call: Call, asked: fields.Text) -> Job:
     """Say what kind of thing each term of a short text is, in that context."""
-    return call.service.linker.concepts(asked.text).to_dict()
+    return Job("concepts", asked.text, {}, Conceptualization.to_dict)
 
 
 @route(router, "/api/concepts/batch", fields.Texts, replies.Conceptualizations, get=False, post=JSON)
@@ -44,22 +47,22 @@ def concepts_batch(call: Call, asked: fields.Texts) -> Reply:
 
 
 @route(router, "/api/expand", fields.Expand, replies.Expansion, post=JSON)
-def expand(call: Call, asked: fields.Expand) -> Reply:
+def expand(call: Call, asked: fields.Expand) -> Job:
     """List what else a short text is about."""
-    return _expanded(call, [asked.text], asked)[0]
+    return Job("expand", asked.text, _expansion_options(call, asked), Expansion.to_dict)
 
 
 @route(router, "/api/expand/batch", fields.ExpandBatch, replies.Expansions, get=False, post=JSON)
 def expand_batch(call: Call, asked: fields.ExpandBatch) -> Reply:
     """Expand several texts."""
-    return {"documents": _expanded(call, asked.texts, asked)}
+    call.service.check_batch(asked.texts)
+    results = call.service.linker.expand_many(asked.texts, **_expansion_options(call, asked))
+    return {"documents": [result.to_dict() for result in results]}
 
 
-def _expanded(call: Call, texts: list[str], asked: fields.ExpandOptions) -> list[Reply]:
-    call.service.check_batch(texts)
+def _expansion_options(call: Call, asked: fields.ExpandOptions) -> dict[str, Any]:
     call.service.check_method(asked.method)
-    options = {"context": asked.context, "similarity": asked.similarity, **asked.options()}
-    return [result.to_dict() for result in call.service.linker.expand_many(texts, asked.k, **options)]
+    return {"k": asked.k, "context": asked.context, "similarity": asked.similarity, **asked.options()}
 
 
 @route(router, "/api/entity", fields.Id, replies.Entity)

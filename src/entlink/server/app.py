@@ -13,7 +13,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from entlink import highlighting
+from entlink import highlighting, progress
 from entlink.errors import InputError
 from entlink.linker import Linker
 from entlink.server import api, gerbil, reconciliation, spotlight, tagme
@@ -87,4 +87,5 @@ def serve(load: Callable[[], FastAPI], host: str, port: int, ready: Callable[[st
         gc.freeze()  # or each full collection would walk the compiler's objects while every caller waits
         sys.setswitchinterval(1e-4)  # a short request takes the GIL back from a long one dozens of times
         ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
-        uvicorn.Server(config).run([listener])
+        with progress.reporting(False):  # remarks on a caller's input would quote it
+            uvicorn.Server(config).run([listener])

@@ -11,10 +11,11 @@ from typing import Any, Literal, TypeVar, get_origin
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 
 from entlink.errors import EntlinkError, InputError
-from entlink.server.errors import Refusal, described, error_response, json_response, status_of
+from entlink.server.errors import Refusal, described, error_response, status_of
 from entlink.server.replies import Error
 from entlink.server.service import Service
 
@@ -34,6 +35,13 @@ class Call:
     body: bytes
 
 
+class _PlainRoute(APIRoute):
+    """Calls its endpoint with the request, sparing FastAPI's search for dependencies."""
+
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        return self.endpoint
+
+
 Answer = Callable[[Call, M], Any]
 
 
@@ -46,20 +54,18 @@ def route(
     get: bool = True,
     post: Body | None = None,
 ) -> Callable[[Answer[M]], Answer[M]]:
-    """Serve ``answer(call, fields)``, which gives a response or its JSON. ``post`` is the body's type."""
+    """Serve ``answer(call, fields)``: it gives a response, JSON or a job. ``post`` is the body's type."""
 
     def register(answer: Answer[M]) -> Answer[M]:
-        def work(call: Call) -> Response:
-            result = answer(call, _parse(fields, call, post if call.request.method == "POST" else None))
-            return result if isinstance(result, Response) else json_response(result)
+        def work(call: Call) -> Any:
+            return answer(call, _parse(fields, call, post if call.request.method == "POST" else None))
 
         async def endpoint(request: Request) -> Response:
             service: Service = request.app.state.service
             try:
                 call = Call(service, request, await _read(request, service.settings.max_body))
-                return await service.run(
-                    partial(work, call), len(call.body) + len(request.scope["query_string"])
-                )
+                size = len(call.body) + len(request.scope["query_string"])
+                return await service.scheduler.respond(partial(work, call), size)
             except ValidationError as error:
                 return error_response(400, described(error))
             except EntlinkError as error:
@@ -74,6 +80,7 @@ def route(
                 description=answer.__doc__,
                 responses={200: {"model": reply} if reply else {}, "4XX": {"model": Error}},
                 openapi_extra=_description(fields, body),
+                route_class_override=_PlainRoute,
             )
         return answer
 

@@ -1,23 +1,19 @@
-"""A warm linker, the limits on what may be asked of it, and where each request's work runs."""
+"""A warm linker, and the limits on what may be asked of it."""
 
 from collections.abc import Callable, Sequence, Sized
 from contextlib import suppress
-from typing import Any, TypeVar
-
-from anyio import CapacityLimiter, to_thread
+from typing import Any
 
 from entlink.errors import InputError, KnowledgeBaseError
+from entlink.formats import nif
 from entlink.linker import Linker
 from entlink.methods import METHODS, NEURAL, method_named
 from entlink.results import Document
 from entlink.server.errors import Refusal
+from entlink.server.scheduling import Job, Scheduler
 from entlink.server.settings import MAX_EXPLAINED, MAX_SPANS, Settings
 
-T = TypeVar("T")
 Spans = Sequence[tuple[int, int]]
-
-SHORT = 1000  # bytes of a request that is answered sooner than a thread could be handed it
-LONG = 200_000  # bytes of a request that waits for the other long ones, which bounds the memory in use
 
 
 class Service:
@@ -25,12 +21,12 @@ class Service:
 
     def __init__(self, linker: Linker, settings: Settings) -> None:
         self.linker, self.kb, self.settings = linker, linker.kb, settings
-        self._medium, self._long = CapacityLimiter(8), CapacityLimiter(1)
         #: The best-known entities' names, as a sentence that any knowledge base can link.
         self.sample = ", ".join(map(self.kb.entities.name, range(min(4, len(self.kb))))) + "."
         #: Each method that this server offers, and its threshold.
         self.methods: dict[str, float] = {}
         self._warm()
+        self.scheduler = Scheduler(linker, slow=not NEURAL.isdisjoint(self.methods))
 
     def _warm(self) -> None:
         text, default = f"{self.sample} Xylophonia 北京", self.linker.options.method
@@ -45,6 +41,7 @@ class Service:
                     least = self.linker.options.min_score
                     self.methods[name] = method_named(name).threshold if least is None else least
         self.linker.link(text, [(0, 5), (len(text) - 13, len(text) - 3)], explain="candidates")
+        nif.parse(nif.dumps([{"text": "Turtle", "mentions": []}]))
         first, last = self.kb.entities.ids[0], self.kb.entities.ids[len(self.kb) - 1]
         self.kb.senses(self.kb[first].name)
         with suppress(KnowledgeBaseError):
@@ -52,12 +49,6 @@ class Service:
         with suppress(KnowledgeBaseError):
             self.linker.expand(text)
             self.kb.relatedness(first, last)
-
-    async def run(self, work: Callable[[], T], size: int) -> T:
-        """Do the work of a request of ``size`` bytes, so that no request waits for a much longer one."""
-        if size <= SHORT and NEURAL.isdisjoint(self.methods):
-            return work()
-        return await to_thread.run_sync(work, limiter=self._medium if size <= LONG else self._long)
 
     def check_batch(self, items: Sized) -> None:
         if len(items) > self.settings.max_batch:
@@ -79,16 +70,25 @@ class Service:
         if not len(self.kb.entities.types.vocabulary):
             raise InputError("The knowledge base gives its entities no types. Ask without a type.")
 
-    def link(self, texts: list[str], spans: Sequence[Spans] | None = None, **options: Any) -> list[Document]:
-        """``link_many``, refusing what would cost far more than the request's size suggests."""
+    def _check_linking(self, texts: list[str], spans: Sequence[Spans], options: dict[str, Any]) -> None:
+        """Refuse what would cost far more than the request's size suggests."""
         self.check_batch(texts)
         self.check_method(options.get("method"))
-        given = [span for own in spans or () for span in own]
-        covered = sum(abs(end - start) for start, end in given if end <= self.settings.max_body)
+        given = [span for own in spans for span in own]
+        covered = sum(end - start for start, end in given if 0 <= start < end <= self.settings.max_body)
         if len(given) > MAX_SPANS or covered > self.settings.max_body:
             limits = f"{MAX_SPANS:,} spans, of {self.settings.max_body:,} characters in all"
             raise Refusal(413, f"A request may give {limits}. Split it.")
         if options.get("explain") and max(sum(map(len, texts)), 10 * len(given)) > MAX_EXPLAINED:
             limits = f"{MAX_EXPLAINED:,} characters or {MAX_EXPLAINED // 10:,} spans"
             raise Refusal(413, f"Candidates are listed for at most {limits} at a time. Split the request.")
+
+    def link(self, texts: list[str], spans: Sequence[Spans] | None = None, **options: Any) -> list[Document]:
+        """``link_many``, within the limits."""
+        self._check_linking(texts, spans or (), options)
         return list(self.linker.link_many(texts, spans, **options))
+
+    def linking(self, text: str, finish: Callable[[Document], Any], **options: Any) -> Job:
+        """The job of linking one text, within the limits."""
+        self._check_linking([text], (), options)
+        return Job("link", text, options, finish)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 MAX_EXPLAINED = 50_000  # characters in a request for candidates, whose reply is a thousand times as large
-MAX_SPANS = 100_000  # given spans in a request
+MAX_SPANS = 10_000  # given spans in a request
 MAX_K = 100  # related entities for a text, or candidates for a name
 
 

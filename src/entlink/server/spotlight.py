@@ -1,6 +1,7 @@
 """DBpedia Spotlight's protocol, in JSON. As in Spotlight, every scalar of a reply is a string."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -9,15 +10,17 @@ from pydantic import Field
 
 from entlink.errors import InputError
 from entlink.kb import KnowledgeBase
-from entlink.results import Entity, Mention
+from entlink.results import Document, Entity, Mention
 from entlink.server.addresses import dbpedia_address
 from entlink.server.errors import Refusal
 from entlink.server.fields import LinkOptions, Probability
 from entlink.server.routing import FORM, Call, route
+from entlink.server.scheduling import Job
 from entlink.server.settings import MAX_EXPLAINED
 
 router = APIRouter(prefix="/rest", tags=["DBpedia Spotlight"])
 Reply = dict[str, Any]
+Links = list[tuple[Mention, Entity]]
 
 
 class Query(LinkOptions):
@@ -31,9 +34,12 @@ class Query(LinkOptions):
 
 
 @route(router, "/annotate", Query, post=FORM)
-def annotate(call: Call, asked: Query) -> Reply:
+def annotate(call: Call, asked: Query) -> Job:
     """Link a text."""
-    kb = call.service.kb
+    return _job(call, asked, _annotated, explain=len(asked.text) <= MAX_EXPLAINED)
+
+
+def _annotated(kb: KnowledgeBase, asked: Query, links: Links) -> Reply:
     resources = [
         {
             "@URI": dbpedia_address(entity),
@@ -43,23 +49,31 @@ def annotate(call: Call, asked: Query) -> Reply:
             "@similarityScore": str(mention.score),
             "@percentageOfSecondRank": str(_second_rank(mention, 0)),
         }
-        for mention, entity in _links(call, asked, explain=len(asked.text) <= MAX_EXPLAINED)
+        for mention, entity in links
     ]
     echoed = ("text", "confidence", "support", "types", "sparql", "policy")
     return {**{f"@{name}": str(getattr(asked, name)) for name in echoed}, "Resources": resources}
 
 
 @route(router, "/spot", Query, post=FORM)
-def spot(call: Call, asked: Query) -> Reply:
+def spot(call: Call, asked: Query) -> Job:
     """Find a text's mentions."""
-    return _annotation(asked, [_form(mention) for mention, _ in _links(call, asked, explain=False)])
+    return _job(call, asked, _spotted, explain=False)
+
+
+def _spotted(kb: KnowledgeBase, asked: Query, links: Links) -> Reply:
+    return _annotation(asked, [_form(mention) for mention, _ in links])
 
 
 @route(router, "/candidates", Query, post=FORM)
-def candidates(call: Call, asked: Query) -> Reply:
+def candidates(call: Call, asked: Query) -> Job:
     """List each mention's candidates that reach the confidence, the best first."""
-    kb, forms = call.service.kb, []
-    for mention, _ in _links(call, asked, explain=True):
+    return _job(call, asked, _listed, explain=True)
+
+
+def _listed(kb: KnowledgeBase, asked: Query, links: Links) -> Reply:
+    forms = []
+    for mention, _ in links:
         priors = {sense.entity.id: sense.score for sense in kb.senses(mention.text)}
         resources = [
             {
@@ -78,7 +92,9 @@ def candidates(call: Call, asked: Query) -> Reply:
     return _annotation(asked, forms)
 
 
-def _links(call: Call, asked: Query, explain: bool) -> list[tuple[Mention, Entity]]:
+def _job(
+    call: Call, asked: Query, reply: Callable[[KnowledgeBase, Query, Links], Reply], explain: bool
+) -> Job:
     kb, accepted = call.service.kb, call.request.headers.get("accept", "*/*")
     if asked.url:
         raise InputError("This server fetches no URL. Send the page's text in the field 'text'.")
@@ -90,9 +106,14 @@ def _links(call: Call, asked: Query, explain: bool) -> list[tuple[Mention, Entit
         call.service.check_types()
     if "json" not in accepted and "*/*" not in accepted:
         raise Refusal(406, "This endpoint replies in JSON only. Send Accept: application/json, or use /nif.")
+
+    def finish(document: Document) -> Reply:
+        return reply(
+            kb, asked, [(m, m.entity) for m in document.mentions if m.entity and _wanted(kb, m.entity, asked)]
+        )
+
     options = {"min_score": asked.confidence, **asked.options(), "explain": explain and "candidates"}
-    mentions = call.service.link([asked.text], **options)[0].mentions
-    return [(m, m.entity) for m in mentions if m.entity and _wanted(kb, m.entity, asked)]
+    return call.service.linking(asked.text, finish, **options)
 
 
 def _wanted(kb: KnowledgeBase, entity: Entity, asked: Query) -> bool:

@@ -9,9 +9,10 @@ from pydantic import BaseModel
 
 from entlink.errors import InputError
 from entlink.kb import KnowledgeBase
-from entlink.results import Mention
+from entlink.results import Document, Mention
 from entlink.server.fields import LinkOptions
 from entlink.server.routing import FORM, Call, route
+from entlink.server.scheduling import Job
 
 router = APIRouter(prefix="/tagme", tags=["TagMe"])
 Reply = dict[str, Any]
@@ -33,30 +34,39 @@ class Rel(BaseModel):
 
 
 @route(router, "/tag", Tag, post=FORM)
-def tag(call: Call, asked: Tag) -> Reply:
+def tag(call: Call, asked: Tag) -> Job:
     """Link a text. `rho` is the probability that a link is right."""
     started, kb = time.perf_counter(), call.service.kb
-    annotations = []
-    for mention in call.service.link([asked.text], **asked.options())[0].mentions:
-        assert mention.entity
-        number = kb.number(mention.entity.id)
-        link = {"id": int(kb.entities.pages[number]) or -1 - number, "title": mention.entity.id}
-        annotation = {**_spot(mention), **link, "rho": mention.score, "link_probability": mention.score}
-        if asked.include_abstract:
-            annotation["abstract"] = kb.lead(number)
-        if asked.include_categories:
-            annotation["dbpedia_categories"] = kb.entities.categories[number]
-        annotations.append(annotation)
-    return {**_heading(kb, "tag", asked.lang, started), "annotations": annotations}
+
+    def reply(document: Document) -> Reply:
+        annotations = [_annotation(kb, mention, asked) for mention in document.mentions]
+        return {**_heading(kb, "tag", asked.lang, started), "annotations": annotations}
+
+    return call.service.linking(asked.text, reply, **asked.options())
+
+
+def _annotation(kb: KnowledgeBase, mention: Mention, asked: Tag) -> Reply:
+    assert mention.entity
+    number = kb.number(mention.entity.id)
+    link = {"id": int(kb.entities.pages[number]) or -1 - number, "title": mention.entity.id}
+    annotation = {**_spot(mention), **link, "rho": mention.score, "link_probability": mention.score}
+    if asked.include_abstract:
+        annotation["abstract"] = kb.lead(number)
+    if asked.include_categories:
+        annotation["dbpedia_categories"] = kb.entities.categories[number]
+    return annotation
 
 
 @route(router, "/spot", Spot, post=FORM)
-def spot(call: Call, asked: Spot) -> Reply:
+def spot(call: Call, asked: Spot) -> Job:
     """Find a text's mentions."""
     started = time.perf_counter()
-    mentions = call.service.link([asked.text], **asked.options())[0].mentions
-    spots = [{**_spot(mention), "lp": mention.score} for mention in mentions]
-    return {**_heading(call.service.kb, "spot", asked.lang, started), "spots": spots}
+
+    def reply(document: Document) -> Reply:
+        spots = [{**_spot(mention), "lp": mention.score} for mention in document.mentions]
+        return {**_heading(call.service.kb, "spot", asked.lang, started), "spots": spots}
+
+    return call.service.linking(asked.text, reply, **asked.options())
 
 
 @route(router, "/rel", Rel, post=FORM)
