@@ -6,11 +6,10 @@ from operator import index
 from typing import Any, Literal
 
 from entlink.errors import InputError
+from entlink.formats.documents import MAX_TEXT
 from entlink.kb import KnowledgeBase
 from entlink.kb.languages import language_bits
 from entlink.methods import method_named
-
-MAX_TEXT = 50_000_000  # characters in one text
 
 
 @dataclass(frozen=True)

@@ -35,9 +35,10 @@ def _display() -> Iterator[Any]:
         yield _bars.get()
         return
     from rich.console import Console
-    from rich.progress import Progress, TimeElapsedColumn
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-    columns = (*Progress.get_default_columns(), TimeElapsedColumn())
+    clock = TimeRemainingColumn(compact=True, elapsed_when_finished=True)
+    columns = (TextColumn("{task.description:<32}"), BarColumn(28), TaskProgressColumn(), clock)
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bars:
         _bars.set(bars)
         try:

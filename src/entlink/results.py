@@ -22,6 +22,7 @@ class Entity:
     id: str
     name: str
     _fact: Callable[[str], Any] = field(default=Facts().__getattribute__, repr=False, compare=False)
+    _reference: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, id: str, name: str, facts: Facts) -> "Entity":
@@ -55,12 +56,14 @@ class Entity:
 
     def reference(self) -> dict[str, Any]:
         """The fields that name this entity in the document format."""
-        fields = {"entity": self.id, "name": self.name}
-        if qid := self.qid:
-            fields["qid"] = qid
-        if url := self.url:
-            fields["url"] = url
-        return fields
+        if not self._reference:  # kept, as bulk output asks again at each mention
+            fields = {"entity": self.id, "name": self.name}
+            if qid := self.qid:
+                fields["qid"] = qid
+            if url := self.url:
+                fields["url"] = url
+            self._reference.update(fields)
+        return self._reference.copy()
 
 
 @dataclass(frozen=True, slots=True)
