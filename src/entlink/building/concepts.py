@@ -24,7 +24,9 @@ MAX_ENTITIES = 2_000_000  # the most popular ones
 PROFILED = 300_000  # the most popular ones, which have keywords
 MAX_ALIASES, MAX_CATEGORIES, MAX_KEYWORDS, MAX_LINKS = 12, 8, 24, 15
 MIN_ANCHORS = 3  # uses, for a name that is nothing but the text of links
-OWN_LEXICON = 100_000  # rows of words, from which a knowledge base does without the starter's tables
+OWN_LEXICON = (
+    100_000  # rows of both isa and words, from which a knowledge base does without the starter's tables
+)
 LAYERED = 50_000  # rows in all, up to which the starter's network is joined when opening, not compiled in
 
 
@@ -93,8 +95,9 @@ def entity_table(kb: KnowledgeBase) -> pa.Table:
 def write_concepts(kb: KnowledgeBase, counts: dict[str, pa.Table]) -> None:
     """Compile and store the part, with the ``isa``, ``roles`` and ``words`` tables that it came from."""
     tables, english = Tables(entity_table(kb), **counts), kb.settings["language"] in ("en", "simple")
-    borrows = english and len(tables.words) < OWN_LEXICON
-    layered = borrows and sum(map(len, tables)) <= LAYERED
+    borrows = english and min(len(tables.isa), len(tables.words)) < OWN_LEXICON
+    # Verbs and adjectives reach concepts through the starter's instances, so they are compiled with them.
+    layered = borrows and not len(tables.words) and sum(map(len, tables)) <= LAYERED
     if borrows and not layered:
         tables = tables.joined(starter_tables())
     network = compile_network(tables, english=english, everyday=english and not layered)

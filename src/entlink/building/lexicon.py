@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entlink.building.concepts import stored_table, write_concepts
-from entlink.building.hearst import hearst_pairs, summed
+from entlink.building.hearst import confirmed, hearst_pairs, summed
 from entlink.concepts.tables import COUNTS
 from entlink.errors import InputError, require_extra
 from entlink.kb.base import KnowledgeBase
@@ -51,7 +51,7 @@ def _lemma(token: Any) -> str:
 
 
 def _nouns(kb: KnowledgeBase, doc: Any) -> dict[int, str]:
-    """By token, each noun that heads a phrase: the longest known name that ends with it, or else its lemma."""
+    """By token, each noun that heads a phrase: the longest known name that ends with it, or its lemma."""
     heads = [t for t in doc if _ROLES.get(t.pos_) == "noun" and t.dep_ != "compound" and not t.like_url]
     nouns = {token.i: _lemma(token) for token in heads if any(map(str.isalpha, token.text))}
     longer = [
@@ -148,6 +148,7 @@ def train_lexicon(
     if not len(new["roles"]):
         raise InputError("The corpus has no nouns, verbs or adjectives. Check the files and the text column.")
     new["words"] = new["words"].filter((pc.field("role") != "noun") | (pc.field("count") >= MIN_TOGETHER))
+    new["isa"] = confirmed(new["isa"])
     kept = ("isa",) if replace else COUNTS
     counts = {
         name: summed(pa.concat_tables([own[name], new[name]])) if name in kept else new[name]

@@ -1,5 +1,6 @@
 """Texts to their terms and concepts, and look-ups in both directions."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -81,9 +82,14 @@ class Conceptualizer:
         return [self.network.concept_names[concept] for concept in self._graph.labels.tolist()]
 
     def concepts_of(self, instance: str, k: int = 10) -> tuple[Concept, ...]:
-        """The concepts of a name or noun with no context, best first; none if it is unknown."""
+        """The concepts of a name or noun, best first; none if it is unknown.
+
+        The only context is a qualifier, as in "Mercury (planet)".
+        """
+        name = re.sub(r" \([^()]*\)$", "", instance)
         spans = find_spans(self.network, tokens := tokenize([instance]))
-        whole = np.flatnonzero(spans.end - spans.first == tokens.offsets[1])
+        end = np.count_nonzero(tokens.rows["start"][:-1] < len(name))
+        whole = np.flatnonzero((spans.first == 0) & (spans.end == end))
         parts = np.full(len(spans.term), en.INSTANCE)
         edges = weigh_in_context(self._graph, spans, parts, whole, tokens.offsets, self._weights)
         return next(self._concepts(rank(self._graph, edges, _positive(k))), ())

@@ -138,8 +138,10 @@ class Definitions:
         described, weights, names = self._named(chosen["description"].combine_chunks())
         members, _, categories = flat(chosen["categories"])
         upkeep = pc.match_substring_regex(categories, _UPKEEP, ignore_case=True)
-        plural = pc.binary_join_element_wise(chosen["name"].combine_chunks().take(members), "s", "")
-        upkeep = pc.or_(upkeep, pc.equal(categories, plural))  # "Hot dogs" does not make a hot dog a dog
+        named = pc.replace_substring_regex(
+            chosen["name"].combine_chunks().take(members), "s?$", "s", max_replacements=1
+        )
+        upkeep = pc.or_(upkeep, pc.equal(categories, named))  # "Hot dogs" does not make a hot dog a dog
         filed, shares, groups = self._named(pc.if_else(upkeep, "", categories), plural=True)
         uses = pa.concat_arrays([names, flat(entities["types"])[2]]).value_counts()
         usual = uses.field("values").filter(pc.greater_equal(uses.field("counts"), QUALIFIER_USES))

@@ -1,4 +1,4 @@
-"""Senses that an encyclopedia's tables lack: everyday nouns under everyday concepts, and people's first names."""
+"""Senses that an encyclopedia lacks: everyday nouns under everyday concepts, and people's first names."""
 
 from collections.abc import Iterator
 from functools import cache

@@ -14,7 +14,7 @@ BORROWED = 0.35  # the weight of the noun's own concept, beside all of the modif
 
 @njit(cache=True, nogil=True)
 def _partner(spans: Spans, parts: np.ndarray, chosen: np.ndarray, place: int) -> int:
-    """The place in ``chosen`` of the word that a modifier applies to: its object, else its subject, else -1."""
+    """The place in ``chosen`` of a modifier's object, or else its subject, or else -1."""
     span, partner = chosen[place], -1
     for other in range(place + 1, len(chosen)):
         left, right = chosen[other - 1], chosen[other]

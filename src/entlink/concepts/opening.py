@@ -36,7 +36,7 @@ def _shared(cache: Path) -> Network:
             if _stored(folder) is None:
                 with step("Compiling the English lexicon (this happens once)"):
                     network = compile_network(starter_tables())
-                create(folder, {})
+                create(folder, {"settings": {}})
                 with write_part(folder, PART) as out:
                     network.write(out)
         part = open_parts(folder)[1][PART]

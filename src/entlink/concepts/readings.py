@@ -24,15 +24,19 @@ Readings = tuple[np.ndarray, np.ndarray]  # each one's term, and its READING rec
 
 def entity_senses(counts: Counts) -> tuple[Matrix, np.ndarray]:
     """Term × entity uses, for entities that have a type, and the share of each with a capital."""
+    aliases, entities = counts.aliases, counts.aliases.indices
+    listed = aliases @ (counts.everyday & ~counts.proper) >= MAIN_USES
+    if en.INSTANCE in counts.forms:
+        listed |= counts.forms[en.INSTANCE] @ listed > 0
+    outranked = listed[row_numbers(aliases)] & ~(counts.everyday | counts.proper)[entities]
     typed = np.diff(counts.types.indptr) > 0
-    listed = counts.aliases @ (counts.everyday & ~counts.proper) >= MAIN_USES
-    outranked = np.append(listed, False)[counts.names] & ~counts.everyday & ~counts.proper
-    factors = typed * np.where(outranked, OUTRANKED, 1)
-    uses = with_values(counts.aliases, counts.aliases.data * factors[counts.aliases.indices])
+    uses = with_values(aliases, aliases.data * typed[entities] * np.where(outranked, OUTRANKED, 1))
     uses.eliminate_zeros()
     uses = strongest(uses, MAX_ENTITIES)
-    capitals = counts.capitals[row_numbers(uses), uses.indices] if uses.nnz else uses.data
-    return uses, np.minimum(capitals * factors[uses.indices] / uses.data, 1)
+    if not uses.nnz:
+        return uses, uses.data
+    cells = row_numbers(uses), uses.indices
+    return uses, counts.capitals[cells] / aliases[cells]
 
 
 def own_concepts(counts: Counts, uses: Matrix, capital: np.ndarray) -> Matrix:
@@ -94,7 +98,10 @@ def all_readings(
         counts, senses
     )
     starts, plain = by_term(found, size)
-    origins = [(terms, terms, rows["mass"] * (1.2 - rows["capital"])) for terms, rows in found]
+    origins = [  # an attribute may be listed in the plural, as "flights" is
+        (terms, terms, rows["mass"] * (1.2 - rows["capital"]) * (rows["part"] != en.ATTRIBUTE))
+        for terms, rows in found
+    ]
     for _, rows in found:
         rows["mass"][rows["part"] == en.VERB] *= BARE_VERB
     inflected = {en.INSTANCE: (en.INSTANCE, en.ATTRIBUTE), en.ADJECTIVE: (en.ADJECTIVE,)}

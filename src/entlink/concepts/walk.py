@@ -84,7 +84,7 @@ def _settle(g: Subgraph, weight: np.ndarray, room: np.ndarray) -> None:
 
 
 def settle(g: Subgraph) -> tuple[np.ndarray, np.ndarray]:
-    """Walk, then E ← (1 − β) V[C] + βE, until each passage stops changing. Returns E by edge and V by node."""
+    """Walk, then E ← (1 − β) V[C] + βE, until each passage settles. Returns E by edge and V by node."""
     weight, room = g.weight.copy(), np.zeros((3, len(g.links_at) - 1))
     _settle(g, weight, room)
     return weight, room[0]
@@ -158,7 +158,7 @@ def walk(
 ) -> tuple[np.ndarray, np.ndarray, Edges]:
     """The chosen spans, their parts and their concepts, from the lattice's ``weights``.
 
-    A first walk, with overlapping spans side by side, favours those whose concepts the rest of the text visits.
+    A first walk, with overlapping spans side by side, favours those whose concepts are most visited.
     """
     content = weights.argmax(axis=1) <= en.PLURAL_NOUN
     rivals = np.flatnonzero(content & (weights.max(axis=1) > IMPOSSIBLE / 2))
