@@ -14,14 +14,20 @@ from entlink.models.bags import new_vectors
 from entlink.models.network import fit, fit_vectors, new_network
 from entlink.progress import reporting
 
-SIZES = {"spot": (32, 16), "local": (32, 16), "collective": (48, 24), "review": (48, 16)}
-STEPS = {"spot": 6000, "local": 3000, "collective": 6000, "review": 4000}
+#: Each network's hidden sizes, steps, batch size and weight decay, as chosen on the dev sets.
+SETTINGS = {
+    "spot": ((32, 16), 6000, 512, 0.3),
+    "local": ((32, 16), 4000, 256, 0.4),
+    "collective": ((48, 24), 9000, 256, 0.5),
+    "review": ((32, 16), 5000, 512, 0.9),
+}
 
 
 def train(name, data):
-    network = new_network(COLUMNS[name], data, SIZES[name])
-    batch = 512 if name in ("spot", "review") else 256
-    return fit(network, data, steps=STEPS[name], rate=0.006, decay=0.1, batch=batch)
+    sizes, steps, batch, decay = SETTINGS[name]
+    return fit(
+        new_network(COLUMNS[name], data, sizes), data, steps=steps, rate=0.006, decay=decay, batch=batch
+    )
 
 
 def train_cues(network, data):

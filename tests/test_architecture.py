@@ -11,7 +11,7 @@ import entlink
 
 ROOT = Path(entlink.__file__).parent
 FLOORS = [
-    "errors highlighting",
+    "errors highlighting kernels",
     "results cache progress files",
     "parallel",
     "text models",

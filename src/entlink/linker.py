@@ -13,6 +13,7 @@ from entlink.kb import KnowledgeBase
 from entlink.kb.topics import Topic, Topics
 from entlink.linking.batch import Batch
 from entlink.linking.decision import Links, decide, documents
+from entlink.linking.pieces import Item, is_long, link_pieces
 from entlink.linking.pipeline import Spans, prepare
 from entlink.methods import METHODS, method_named
 from entlink.options import Options, checked_spans, checked_text, checked_texts
@@ -56,7 +57,13 @@ class Linker:
         threshold = method.threshold if options.min_score is None else options.min_score
         return batch, chances, decide(batch, chances, threshold)
 
-    def _link(self, options: Options, items: list[tuple[str, Any]]) -> list[Document]:
+    def _link(self, options: Options, items: list[Item]) -> list[Document]:
+        if not is_long(items[-1]):  # a long one ends its batch
+            return self._link_whole(options, items)
+        last = link_pieces(items[-1], lambda piece: self._link_whole(options, [piece])[0])
+        return [*(self._link_whole(options, items[:-1]) if items[:-1] else ()), last]
+
+    def _link_whole(self, options: Options, items: list[Any]) -> list[Document]:
         spans = None if items[0][1] is None else [spans for _, spans in items]
         batch, chances, links = self.analyse([text for text, _ in items], spans, options)
         return documents(batch, links, chances if options.explain else None)
@@ -76,7 +83,11 @@ class Linker:
     ) -> Iterator[Document]:
         """``link`` for any iterable, lazily and in order. ``spans`` runs parallel to it; ``jobs`` are threads."""
         link = partial(self._link, self.options.updated(self.kb, options))
-        batches = chunks(_paired(checked_texts(texts), spans), BATCH_SIZE, lambda item: len(item[0]) + 20)
+        batches = chunks(
+            _paired(checked_texts(texts), spans),
+            BATCH_SIZE,
+            lambda item: len(item[0]) + 20 * (1 + len(item[1] or ())),
+        )
 
         def stream() -> Iterator[Document]:
             with workers(jobs, threads=True) as pool:
@@ -136,7 +147,7 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
     return chunks(checked_texts(texts), BATCH_SIZE, lambda text: len(text) + 20)
 
 
-def _paired(texts: Iterable[str], spans: Iterable[Spans] | None) -> Iterator[tuple[str, Any]]:
+def _paired(texts: Iterable[str], spans: Iterable[Spans] | None) -> Iterator[Item]:
     if spans is None:
         yield from ((text, None) for text in texts)
         return

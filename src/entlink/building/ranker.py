@@ -10,6 +10,7 @@ from entlink.kb import KnowledgeBase
 from entlink.linking import fast
 from entlink.linking.batch import Batch
 from entlink.linking.columns import SPOT_FEATURES, as_records
+from entlink.linking.cues import cue_bags
 from entlink.linking.learned import Learned
 from entlink.linking.local import local_features
 from entlink.linking.pipeline import apart, narrow, spot
@@ -73,7 +74,7 @@ class Corpus:
                 f["first_weight"] > 0
             )
             likely = (f["first_capital"] > 0.8) | marked | (f["link_rate"] > 0.15) & self.common
-            free = apart(batch.text, batch.spots, batch.spots[labels != NOT_A_MENTION])
+            free = apart(batch, labels != NOT_A_MENTION)
             weights[likely & free & (f["first_calendar"] == 0)] = 0
         return weights
 
@@ -106,7 +107,7 @@ def _choice_data(corpus: Corpus, done: dict[str, Any]) -> Iterator[Groups]:
     for given in ways if corpus.weight else ():
         for batch, labels in corpus.batches(given, done["spot"]):
             if "local" in done:
-                features, bags, _ = fast.collective_features(batch, done["local"], None)
+                features, bags = fast.collective_features(batch, done["local"], None)[0], cue_bags(batch)
             else:
                 features, bags = local_features(batch), None
             right = batch.entities == labels[batch.candidates["spot"]]
@@ -118,7 +119,7 @@ def _choice_data(corpus: Corpus, done: dict[str, Any]) -> Iterator[Groups]:
 
 def _review_data(corpus: Corpus, done: dict[str, Any]) -> Iterator[Groups]:
     for batch, labels in corpus.batches(False, done["spot"]) if corpus.spot_weight else ():
-        features, _, hints = fast.collective_features(batch, done["local"], done["cues"])
+        features, hints = fast.collective_features(batch, done["local"], done["cues"])
         spots, features = review_features(
             batch, features, softmax(done["collective"](features) + hints, batch.starts)
         )

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 from scipy import sparse
 
 from entlink.building.context import BATCH_ROWS, Build
@@ -10,6 +9,7 @@ from entlink.kb import layout
 from entlink.kb.base import KnowledgeBase
 from entlink.kb.spelling import MAX_GRAMS, MAX_LETTERS, MIN_LETTERS, add_grams, deletion_key
 from entlink.kb.writing import PartWriter, write_part
+from entlink.kernels import workshop
 from entlink.text.alphabet import alphabet
 from entlink.text.phrases import make_index
 from entlink.text.tokens import NUMBER, Tokens, fold_into, tokenize
@@ -18,7 +18,7 @@ MAX_WORDS = 100_000
 MAX_CATALOGUE_ALIASES, MAX_WIKI_ALIASES = 3_000_000, 300_000  # those of the best known entities are kept
 
 
-@njit(cache=True, nogil=True)
+@workshop
 def _deletions(tokens: Tokens, table: np.ndarray, keys: np.ndarray, words: np.ndarray) -> int:
     letters, count = np.empty(MAX_LETTERS, np.uint32), 0
     for row in tokens.rows[:-1]:
@@ -30,7 +30,7 @@ def _deletions(tokens: Tokens, table: np.ndarray, keys: np.ndarray, words: np.nd
     return count
 
 
-@njit(cache=True, nogil=True)
+@workshop
 def _grams(tokens: Tokens, table: np.ndarray, buckets: int, bounds: np.ndarray, out: np.ndarray) -> None:
     letters, rows = np.empty(MAX_GRAMS, np.uint32), tokens.rows
     for alias in range(len(bounds) - 1):

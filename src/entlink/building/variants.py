@@ -1,9 +1,9 @@
 """The other forms that a written name takes in text: surnames, acronyms, hashtags and short forms."""
 
 import numpy as np
-from numba import njit
 
 from entlink.kb import layout
+from entlink.kernels import kernel, workshop
 from entlink.text import alphabet as abc
 from entlink.text.casing import ALL_UPPER, CAPITALISED, casing, has_capital
 from entlink.text.phrases import EMPTY, MAX_TOKENS, PREFIX, bits, bucket, chain
@@ -16,7 +16,7 @@ MAX_FORMS = 12  # of one alias
 MIN_POPULARITY = 3  # below this, a wiki's entity is not looked for by its acronym or as a hashtag
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _spans(
     rows: np.ndarray, first: int, end: int, routes: int, person: bool, closed: bool, out: np.ndarray
 ) -> int:
@@ -54,10 +54,14 @@ def _spans(
                 route = layout.SURNAME if person else layout.TRAILING
                 out[count, 0], out[count, 1], out[count, 2] = base - length, base, route
                 count += 1
+        for cut in range(base - 2, first, -1):
+            if rows[cut].gap & abc.STOP:  # a subtitle
+                out[count, 0], out[count, 1], out[count, 2] = cut, base, layout.TRAILING
+                return count + 1
     return count
 
 
-@njit(cache=True, nogil=True)
+@workshop
 def derive_forms(
     tokens: Tokens,
     table: np.ndarray,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from entlink.kb.store import Part
-from entlink.text.phrases import PhraseIndex, find_keys, token_keys
+from entlink.text.phrases import PhraseIndex, find_words
 from entlink.text.tokens import Tokens
 
 
@@ -28,16 +28,15 @@ class Words:
         self.index = part.index("words")
         self.texts = part.strings("text")  # in lower case
         self.traits = part["traits"]  # layout.WORD_TRAITS; WEIGHT is an IDF, and 0 for stop words
-        self.stems = part[
-            "stems"
-        ]  # the word that stands for it in context: its singular, or -1 for a stop word
+        self.stems = part["stems"]  # what stands for it in context: its singular, or -1 for a stop word
 
     def __len__(self) -> int:
         return len(self.texts)
 
     def numbers(self, tokens: Tokens) -> np.ndarray:
         """Each token's word, or -1."""
-        return find_keys(self.index, token_keys(tokens))
+        find_words(self.index, tokens.rows, numbers := np.empty(len(tokens.rows), np.int32))
+        return numbers
 
     def content(self, tokens: Tokens) -> np.ndarray:
         """Each token's stem, or -1 for a stop word or an unknown one."""

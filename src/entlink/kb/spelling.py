@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from entlink.kb.store import Part
+from entlink.kernels import kernel
 from entlink.text.phrases import EMPTY, PhraseIndex, chain
 from entlink.text.tokens import SEED, extend
 
@@ -30,7 +30,7 @@ class Spelling(NamedTuple):
         return cls(part.index("deletions"), *(part[prefix + field] for field in cls._fields[1:]))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def deletion_key(letters: np.ndarray, size: int, omitted: int) -> np.uint64:
     """The key of ``letters[:size]`` without one of them; with ``omitted == size``, of them all."""
     value = SEED
@@ -40,7 +40,7 @@ def deletion_key(letters: np.ndarray, size: int, omitted: int) -> np.uint64:
     return chain(EMPTY, value)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def add_grams(letters: np.ndarray, size: int, buckets: int, out: np.ndarray, count: int) -> int:
     """Append the buckets of a word's triples, with its edges marked, to ``out[:count]``, each once."""
     for at in range(size):

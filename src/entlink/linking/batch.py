@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from entlink.kb import KnowledgeBase
+from entlink.kernels import kernel
 from entlink.text.tokens import Tokens
 
 #: A span that may be a mention. Spots are in the order of their first, and then their last, tokens.
@@ -67,13 +68,45 @@ class Text(NamedTuple):
     languages: int  # the bits of the languages whose names count
 
 
-def spans_of(text: Text, spots: np.ndarray) -> np.ndarray:
-    """Rows of (document, start, end), in code points of that document."""
-    spans = np.empty((len(spots), 3), np.int64)
-    spans[:, 0] = documents = text.documents[spots["segment"]]
-    origins = text.tokens.origins[documents]
-    spans[:, 1], spans[:, 2] = spots["start"] - origins, spots["stop"] - origins
-    return spans
+@kernel
+def _place(spots: np.ndarray, documents: np.ndarray, origins: np.ndarray, out: np.ndarray) -> None:
+    for number in range(len(spots)):
+        spot = spots[number]
+        out[number, 0] = document = documents[spot.segment]
+        out[number, 1], out[number, 2] = spot.start - origins[document], spot.stop - origins[document]
+
+
+def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Two record arrays end to end, without NumPy's slow look at each field."""
+    return np.concatenate([first.view(np.uint8), second.view(np.uint8)]).view(first.dtype)
+
+
+@kernel
+def _merge(rows: np.ndarray, order: np.ndarray, values: np.ndarray, out: np.ndarray) -> int:
+    """Keep the first row of each spot and entity, with its repeats folded in."""
+    count = opening = 0
+    for at in order:
+        if count and rows[out[opening]].spot != rows[at].spot:
+            opening = count
+        place = opening
+        while place < count and rows[out[place]].entity != rows[at].entity:
+            place += 1
+        if place == count:
+            out[count] = at
+            count += 1
+        rows[out[place]].routes |= rows[at].routes
+        for column in range(3, values.shape[1]):
+            values[out[place], column] = max(values[out[place], column], values[at, column])
+    return count
+
+
+@kernel
+def _find_starts(candidates: np.ndarray, out: np.ndarray) -> None:
+    at = 0
+    for spot in range(len(out)):
+        while at < len(candidates) and candidates[at].spot < spot:
+            at += 1
+        out[spot] = at
 
 
 @dataclass
@@ -108,25 +141,33 @@ class Batch:
         return self.text.documents[self.spots["segment"]]
 
     def spans(self) -> np.ndarray:
-        """For each spot, (document, start, end)."""
-        return spans_of(self.text, self.spots)
+        """For each spot, (document, start, end), in code points of that document."""
+        _place(
+            self.spots,
+            self.text.documents,
+            self.text.tokens.origins,
+            out := np.empty((len(self.spots), 3), np.int64),
+        )
+        return out
 
     def set_candidates(self, candidates: np.ndarray) -> None:
         """Replace the candidates by others, in the order of their spots."""
         self.candidates = candidates
-        self.starts = candidates["spot"].searchsorted(np.arange(len(self.spots) + 1, dtype=np.int32))
+        self.starts = np.empty(len(self.spots) + 1, np.int64)
+        _find_starts(candidates, self.starts)
 
     def add_candidates(self, more: np.ndarray) -> None:
         """Merge in more, in any order. A pair met twice keeps all its routes and the greater of each value."""
         if not len(more):
             return
-        rows = np.concatenate([self.candidates, more])
-        pairs = rows["spot"].astype(np.int64) << 32 | rows["entity"]
-        _, firsts, groups = np.unique(pairs, return_index=True, return_inverse=True)
-        merged = rows[firsts]
-        for name in (CANDIDATE.names or ())[2:]:
-            (np.bitwise_or if name == "routes" else np.maximum).at(merged[name], groups, rows[name])
-        self.set_candidates(merged[np.lexsort((firsts, merged["spot"]))])
+        rows = joined(self.candidates, np.ascontiguousarray(more))
+        values, kept = (
+            np.ndarray((len(rows), rows.itemsize // 4), np.float32, rows),
+            np.empty(len(rows), np.int64),
+        )
+        self.set_candidates(
+            rows.take(kept[: _merge(rows, rows["spot"].argsort(kind="stable"), values, kept)])
+        )
 
 
 class Method(NamedTuple):

@@ -1,9 +1,9 @@
 """A spot's candidates by name: its own senses, those of its variant, and those of its antecedent."""
 
 import numpy as np
-from numba import njit
 
 from entlink.kb import layout
+from entlink.kernels import kernel
 from entlink.linking.batch import CANDIDATE, SHORT_FORM, VARIANT, Text
 from entlink.linking.spotting import languages_of
 from entlink.linking.tables import Tables
@@ -17,21 +17,23 @@ GIVEN, FOUND, BORROWED = (
 MIN_PRIOR = 0.001  # of a found spot's sense
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _in_case(sense: np.void, style: int) -> float:
     return sense.lower if style == ALL_LOWER else sense.upper if style == ALL_UPPER else sense.cased
 
 
-@njit(cache=True, nogil=True)
-def _gather(tables: Tables, text: Text, spots: np.ndarray, uncased: np.ndarray, out: np.ndarray) -> int:
+@kernel
+def _gather(tables: Tables, text: Text, spots: np.ndarray, features: np.ndarray, out: np.ndarray) -> int:
     rows, starts, senses, count = text.tokens.rows, tables.names.starts, tables.names.senses, 0
     for number in range(len(spots)):
         spot, opening = spots[number], count
+        uncased = (
+            features[number].no_capitals + features[number].sentence_uppers + features[number].tag_before
+            > 0.5
+        )
         first, end = np.int64(spot.name_first), np.int64(spot.name_end)
         style, languages = casing(rows, first, end), languages_of(rows, first, end, text.languages)
-        other_case = np.float32(
-            0.6 if uncased[number] else 0.15
-        )  # what uses in another letter case count for
+        other_case = np.float32(0.6 if uncased else 0.15)  # what uses in another letter case count for
         for source in range(3):
             name = (
                 spot.name
@@ -83,8 +85,9 @@ def _gather(tables: Tables, text: Text, spots: np.ndarray, uncased: np.ndarray, 
     return count
 
 
-def named_candidates(tables: Tables, text: Text, spots: np.ndarray, uncased: np.ndarray) -> np.ndarray:
-    """``uncased`` says of each spot whether its text's letter case means little."""
-    given = np.count_nonzero(spots["given"] >= 0)
-    out = np.zeros((FOUND + 2 * BORROWED) * len(spots) + (GIVEN - FOUND) * given + 1, CANDIDATE)
-    return out[: _gather(tables, text, spots, uncased, out)]
+def named_candidates(
+    tables: Tables, text: Text, spots: np.ndarray, features: np.ndarray, given: bool
+) -> np.ndarray:
+    """``features`` are the spots' SPOT_FEATURES, and ``given`` says whether any of them may be given."""
+    out = np.zeros(((GIVEN if given else FOUND) + 2 * BORROWED) * len(spots) + 1, CANDIDATE)
+    return out[: _gather(tables, text, spots, features, out)]

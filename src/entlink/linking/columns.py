@@ -13,13 +13,15 @@ def _record(names: Iterable[str]) -> np.dtype:
     return np.dtype([(name, "f4") for name in names])
 
 
-def as_matrix(records: np.ndarray) -> np.ndarray:
-    """The same memory, with a column for each field."""
-    return records.view(np.float32).reshape(len(records), records.itemsize // 4)
-
-
 def as_records(matrix: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    return matrix.view(dtype).reshape(len(matrix))
+    """The same memory, with a field for each column."""
+    return np.ndarray(len(matrix), dtype, matrix)
+
+
+def blank(count: int, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of zeros: as records, and the same memory as a matrix."""
+    matrix = np.zeros((count, dtype.itemsize // 4), np.float32)
+    return as_records(matrix, dtype), matrix
 
 
 #: The traits of the words before, first in, last in and after a spot come first, in this order.
@@ -78,34 +80,30 @@ _COLLECTIVE = {
     "": ["voters", "antecedent_unknown", "antecedent_given", "vectors_known"],
 }
 LOCAL_FEATURES = _record(name for names in _LOCAL.values() for name in names)
-COLLECTIVE_FEATURES = _record(name for names in _COLLECTIVE.values() for name in names)
+COLLECTIVE_FEATURES = _record(name for names in (*_LOCAL.values(), *_COLLECTIVE.values()) for name in names)
 
 #: What the review sees of a spot's best candidate.
 OF_BEST = "by_title by_alias by_anchor by_base by_surname by_leading by_variant casing_seen count fame words person common_noun inherited same links_to linked_from shared alike topic meaning company".split()  # noqa: SIM905
-REVIEW_FEATURES = _record(
-    [
-        "odds",
-        "chance",
-        "known",
-        "outer_score",
-        "inner_score",
-        "crossing_score",
-        "elsewhere",
-        "repeats",
-        "has_antecedent",
-    ]
-)
+_OF_REVIEW = [
+    "odds",
+    "chance",
+    "known",
+    "outer_score",
+    "inner_score",
+    "crossing_score",
+    "elsewhere",
+    "repeats",
+    "has_antecedent",
+]
+REVIEW_FEATURES = _record([*(SPOT_FEATURES.names or ()), *(f"best_{name}" for name in OF_BEST), *_OF_REVIEW])
 
-COLUMNS: dict[str, tuple[str, ...]] = {
-    "spot": SPOT_FEATURES.names or (),
-    "local": LOCAL_FEATURES.names or (),
-    "collective": (*(LOCAL_FEATURES.names or ()), *(COLLECTIVE_FEATURES.names or ())),
-    "review": (
-        *(SPOT_FEATURES.names or ()),
-        *(f"best_{name}" for name in OF_BEST),
-        *(REVIEW_FEATURES.names or ()),
-    ),
+_RECORDS = {
+    "spot": SPOT_FEATURES,
+    "local": LOCAL_FEATURES,
+    "collective": COLLECTIVE_FEATURES,
+    "review": REVIEW_FEATURES,
 }
+COLUMNS = {network: record.names or () for network, record in _RECORDS.items()}
 
 
 def places(names: Iterable[str], network: str) -> np.ndarray:

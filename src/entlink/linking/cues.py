@@ -1,9 +1,9 @@
 """The words that hint at a mention's type, and those that tell an entity's, as bags of hashed ids."""
 
 import numpy as np
-from numba import njit
 
 from entlink.kb import layout
+from entlink.kernels import kernel
 from entlink.linking.batch import Batch, Text
 from entlink.models.bags import Bags
 from entlink.text import alphabet as abc
@@ -26,19 +26,19 @@ _MARKS = (
 )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _cue(role: int, word: np.uint64) -> np.uint16:
     return np.uint16(chain(np.uint64(role), word) >> np.uint64(48))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _word(rows: np.ndarray, traits: np.ndarray, token: int) -> np.uint64:
     """All numbers are one word, and so are all rare names of one shape."""
     rare = traits[token, layout.CAPITAL] > 0.9 and traits[token, layout.FREQUENCY] < 2.5
     return np.uint64(rows[token].shape + 1) if rare or rows[token].shape == NUMBER else rows[token].hash
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _cues(text: Text, spots: np.ndarray, out: np.ndarray) -> None:
     rows, traits, stems = text.tokens.rows, text.traits, text.stems
     for number in range(len(spots)):

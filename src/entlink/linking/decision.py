@@ -4,8 +4,8 @@ from itertools import pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from entlink.kernels import kernel
 from entlink.linking.batch import Batch
 from entlink.results import Candidate, Document, Mention
 
@@ -19,7 +19,7 @@ class Links(NamedTuple):
     scores: np.ndarray
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _best(starts: np.ndarray, chances: np.ndarray, out: np.ndarray) -> None:
     for spot in range(len(out)):
         out[spot] = -1
@@ -34,35 +34,50 @@ def best_candidates(batch: Batch, chances: np.ndarray) -> np.ndarray:
     return out
 
 
-@njit(cache=True, nogil=True)
-def _claim(spots: np.ndarray, order: np.ndarray, taken: np.ndarray, wanted: np.ndarray) -> None:
-    """In this order, each wanted spot takes its tokens, or is dropped if one is taken."""
+@kernel
+def _score(
+    starts: np.ndarray,
+    candidates: np.ndarray,
+    chances: np.ndarray,
+    mention: np.ndarray,
+    min_score: float,
+    entities: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    _best(starts, chances, entities)
+    for spot in range(len(scores)):
+        best = entities[spot]
+        scores[spot] = chances[best] * mention[spot] if best >= 0 else 0
+        entities[spot] = candidates[best].entity if best >= 0 and scores[spot] >= min_score else -1
+
+
+@kernel
+def _claim(spots: np.ndarray, order: np.ndarray, taken: np.ndarray, entities: np.ndarray) -> None:
+    """In this order, each spot with an entity takes its tokens, or loses the entity if one is taken."""
     for number in order:
         for token in range(spots[number].first, spots[number].end):
-            wanted[number] &= not taken[token]
+            entities[number] = -1 if taken[token] else entities[number]
         for token in range(spots[number].first, spots[number].end):
-            taken[token] |= wanted[number]
+            taken[token] |= entities[number] >= 0
 
 
 def decide(batch: Batch, chances: np.ndarray, min_score: float) -> Links:
     """Every given span; or the found spots that reach ``min_score``, and of overlapping ones the best."""
-    best, spots = best_candidates(batch, chances), batch.spots
-    scores = np.append(chances, 0)[best] * batch.mention
-    wanted = (best >= 0) & (scores >= min_score)
+    spots = batch.spots
+    entities, scores = np.empty(len(spots), np.int64), np.empty(len(spots))
+    _score(batch.starts, batch.candidates, chances, batch.mention, float(min_score), entities, scores)
     if batch.spans_given:
         given = (spots["given"] >= 0).nonzero()[0]
         chosen = given[spots["given"][given].argsort()]
     else:
-        _claim(spots, (-scores).argsort(kind="stable"), np.zeros(len(batch.text.stems), np.bool_), wanted)
-        chosen = wanted.nonzero()[0]
-    entities, known = np.full(len(chosen), -1, np.int32), wanted[chosen]
-    entities[known] = batch.candidates["entity"][best[chosen[known]]]
+        _claim(spots, (-scores).argsort(kind="stable"), np.zeros(len(batch.text.stems), np.bool_), entities)
+        chosen = (entities >= 0).nonzero()[0]
     starts = batch.documents[chosen].searchsorted(np.arange(len(batch.texts) + 1))
-    return Links(starts, chosen, entities, scores[chosen])
+    return Links(starts, chosen, entities[chosen], scores[chosen])
 
 
 def _rounded(values: np.ndarray) -> list[float]:
-    return values.astype(np.float64).round(4).tolist()
+    return (np.rint(values * np.float64(1e4)) / 1e4).tolist()
 
 
 def _candidates(batch: Batch, chances: np.ndarray, spot: int) -> tuple[Candidate, ...]:
@@ -77,7 +92,7 @@ def _candidates(batch: Batch, chances: np.ndarray, spot: int) -> tuple[Candidate
 
 def mentions(batch: Batch, links: Links, chances: np.ndarray | None = None) -> list[Mention]:
     """Each link as an object. With ``chances``, it lists its candidates."""
-    numbers, starts, ends = batch.spans()[links.spots].T.tolist()
+    numbers, starts, ends = batch.spans().take(links.spots, 0).T.tolist()
     texts, entity = batch.texts, batch.kb.entities.entity
     return list(
         map(

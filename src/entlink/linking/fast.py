@@ -2,18 +2,19 @@
 
 import numpy as np
 
+from entlink.kernels import kernel
 from entlink.linking.batch import Batch, Method
-from entlink.linking.coherence import coherence
-from entlink.linking.columns import SIGNALS, as_matrix, places
+from entlink.linking.coherence import add_coherence
+from entlink.linking.columns import COLLECTIVE_FEATURES, SIGNALS, blank, places
 from entlink.linking.cues import cue_bags
 from entlink.linking.local import add_leads, local_features
 from entlink.linking.review import review_features
 from entlink.linking.topics import topic_cosines
 from entlink.linking.weights import read_weights
-from entlink.models.bags import Bags, Vectors, matches
+from entlink.models.bags import Vectors, matches
 from entlink.models.network import Network, sigmoid, softmax
 
-MIN_CHANCE = 0.004  # after the local pass, as a share of the spot's best
+MIN_CHANCE = 0.004  # after the local pass
 
 _LEADING = ("rare_links", "shared", "alike", "topic", "meaning", "near_meaning", "company")
 _LEADS = np.array(
@@ -21,22 +22,31 @@ _LEADS = np.array(
 )
 
 
+@kernel
+def _prune(spots: np.ndarray, candidates: np.ndarray, chances: np.ndarray, kept: np.ndarray) -> int:
+    count = 0
+    for at in range(len(candidates)):
+        kept[count] = at
+        count += chances[at] >= MIN_CHANCE or spots[candidates[at].spot].given >= 0
+    return count
+
+
 def collective_features(
     batch: Batch, network: Network, cues: Vectors | None
-) -> tuple[np.ndarray, Bags, np.ndarray]:
-    """Drop the hopeless candidates of found spots, and add to the rest's features those that need a first guess.
-
-    Returns the features, the bags of cues, and their matches.
-    """
-    local, bags = local_features(batch), cue_bags(batch)
-    hints = matches(cues, bags) if cues else np.zeros(len(local), np.float32)
+) -> tuple[np.ndarray, np.ndarray]:
+    """Drop found spots' hopeless candidates. Returns COLLECTIVE_FEATURES for the rest, and their cues' match."""
+    local = local_features(batch)
+    hints = matches(cues, cue_bags(batch)) if cues else np.zeros(len(local), np.float32)
     chances = softmax(network(local) + hints, batch.starts)
-    kept = ((chances >= MIN_CHANCE) | (batch.spots["given"][batch.candidates["spot"]] >= 0)).nonzero()[0]
+    kept = np.empty(len(chances), np.int64)
+    kept = kept[: _prune(batch.spots, batch.candidates, chances, kept)]
     batch.set_candidates(batch.candidates.take(kept))
-    features = coherence(batch, chances[kept])
+    features, matrix = blank(len(kept), COLLECTIVE_FEATURES)
+    matrix[:, : local.shape[1]] = local.take(kept, 0)
+    add_coherence(batch, chances[kept], features)
     features["topic"] = topic_cosines(batch)
-    add_leads(matrix := np.concatenate([local.take(kept, 0), as_matrix(features)], 1), batch.starts, _LEADS)
-    return matrix, Bags(bags.left, bags.right.take(kept, 0), batch.starts), hints[kept]
+    add_leads(matrix, batch.starts, _LEADS)
+    return matrix, hints[kept]
 
 
 def _shares(batch: Batch, features: np.ndarray, network: Network) -> dict[str, np.ndarray]:
@@ -67,7 +77,7 @@ def _shares(batch: Batch, features: np.ndarray, network: Network) -> dict[str, n
 
 def _rank(batch: Batch) -> np.ndarray:
     weights = batch.kb.memo(read_weights)
-    features, _, hints = collective_features(batch, weights.local, weights.cues)
+    features, hints = collective_features(batch, weights.local, weights.cues)
     chances = softmax(weights.collective(features) + hints, batch.starts)
     if batch.explain:
         batch.shares = _shares(batch, features, weights.collective)

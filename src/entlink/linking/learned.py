@@ -9,7 +9,7 @@ from entlink.kb.names import Names
 from entlink.kb.rows import heads
 from entlink.kb.spelling import Spelling
 from entlink.kb.store import Rows
-from entlink.linking.batch import CANDIDATE, LEARNED, Batch, Text
+from entlink.linking.batch import CANDIDATE, LEARNED, Batch, Text, joined
 from entlink.linking.columns import SPOT_FEATURES, as_records
 from entlink.linking.near import near_candidates
 from entlink.linking.spotting import find_spots
@@ -32,7 +32,7 @@ class Learned(NamedTuple):
         more = find_spots(self.names, self.usage, text, True)
         more = more[(more["name"] >= 0) & ~np.isin(_bounds(more), _bounds(spots))]
         more["name"] = more["variant"] = -1
-        return np.concatenate([spots, more])
+        return joined(spots, more)
 
     def describe(self, batch: Batch) -> None:
         """Tell each spot how often its name was labelled, and how often it could have been."""

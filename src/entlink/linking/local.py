@@ -1,12 +1,12 @@
 """The signals of a candidate by itself: its name, its prior, its type, and its words in the context."""
 
 import numpy as np
-from numba import njit
 
 from entlink.kb import layout
 from entlink.kb.store import Rows
+from entlink.kernels import kernel, workshop
 from entlink.linking.batch import NEAR, SHORT_FORM, VARIANT, Batch, Text
-from entlink.linking.columns import LOCAL_FEATURES, OF_SPOT, as_matrix, places
+from entlink.linking.columns import LOCAL_FEATURES, OF_SPOT, blank, places
 from entlink.linking.mentions import damp, fame
 from entlink.linking.tables import Tables, read_tables
 
@@ -18,7 +18,7 @@ _LEADING = ("similarity", "own_words", "prior", "fame", "words", "near_words", "
 _LEADS = np.array([places(_LEADING, "local"), places((f"{name}_lead" for name in _LEADING), "local")])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _describe(
     tables: Tables,
     spots: np.ndarray,
@@ -69,7 +69,7 @@ def _describe(
             )
 
 
-@njit(cache=True, nogil=True)
+@workshop
 def _match_words(
     text: Text, profiles: Rows, spots: np.ndarray, candidates: np.ndarray, starts: np.ndarray, out: np.ndarray
 ) -> None:
@@ -142,7 +142,7 @@ def _match_words(
             nearness[stems[token] & _SLOTS - 1] = 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def add_leads(matrix: np.ndarray, starts: np.ndarray, leads: np.ndarray) -> None:
     """Fill each column ``leads[1, n]`` with a candidate's lead over its best rival in the column ``leads[0, n]``."""
     for spot in range(len(starts) - 1):
@@ -158,7 +158,7 @@ def add_leads(matrix: np.ndarray, starts: np.ndarray, leads: np.ndarray) -> None
 
 def local_features(batch: Batch) -> np.ndarray:
     """A row of LOCAL_FEATURES for each candidate."""
-    matrix = as_matrix(out := np.zeros(len(batch.candidates), LOCAL_FEATURES))
+    out, matrix = blank(len(batch.candidates), LOCAL_FEATURES)
     _describe(
         batch.kb.memo(read_tables),
         batch.spots,

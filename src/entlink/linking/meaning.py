@@ -4,13 +4,15 @@ import numpy as np
 from numba import njit
 
 from entlink.kb.vectors import UNIT, Vectors
+from entlink.kernels import kernel
 from entlink.linking.batch import Text
+from entlink.linking.panel import VOTERS, Panel
 
 WINDOW = 8  # tokens on each side that are near
 _ALL, _NEAR, _ENTITIES = range(3)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel
 def _add(sums: np.ndarray, which: int, vectors: np.ndarray, row: int, weight: float) -> None:
     if weight:
         for unit in range(sums.shape[1]):
@@ -24,8 +26,7 @@ def add_meanings(
     spots: np.ndarray,
     starts: np.ndarray,
     candidates: np.ndarray,
-    voters: np.ndarray,
-    bounds: np.ndarray,
+    panel: Panel,
     out: np.ndarray,
 ) -> None:
     """Cosines with the segment's words, the near words and the other names' entities, each less the spot's own.
@@ -39,22 +40,20 @@ def add_meanings(
         vectors.word_weights,
         text.stems,
     )
-    size, segment = entities.shape[1], -1
-    totals, sums, scales = (
-        np.empty((3, size), np.float32),
-        np.empty((3, size), np.float32),
-        np.empty(3, np.float32),
-    )
+    size, segment, voters, bounds = entities.shape[1], -1, panel.voters, panel.bounds
+    totals, sums = np.empty((3, size), np.float32), np.empty((3, size), np.float32)
+    scales = np.empty(3, np.float32)
     for number in range(len(spots)):
         spot = spots[number]
         if starts[number] == starts[number + 1]:
             continue
         low, high = text.segments[spot.segment], text.segments[spot.segment + 1]
         if spot.segment != segment:
-            segment, totals[:] = spot.segment, 0
+            segment = spot.segment
+            totals.fill(0)
             for token in range(low, high):
                 _add(totals, _ALL, words, rows[stems[token]], weights[rows[stems[token]]])
-            for at in range(bounds[segment, 1], bounds[segment + 1, 1]):
+            for at in range(bounds[segment, VOTERS], bounds[segment + 1, VOTERS]):
                 _add(totals, _ENTITIES, entities, voters[at].entity, voters[at].vote)
         for which in range(3):
             for unit in range(size):
@@ -62,7 +61,7 @@ def add_meanings(
         for token in range(max(low, spot.first - WINDOW), min(high, spot.end + WINDOW)):
             row, own = rows[stems[token]], spot.first <= token < spot.end
             _add(sums, _ALL if own else _NEAR, words, row, -weights[row] if own else weights[row])
-        for at in range(bounds[segment, 1], bounds[segment + 1, 1]):
+        for at in range(bounds[segment, VOTERS], bounds[segment + 1, VOTERS]):
             voter = voters[at]
             if voter.key == spot.key or (voter.first < spot.end and spot.first < voter.end):
                 _add(sums, _ENTITIES, entities, voter.entity, -voter.vote)
@@ -81,6 +80,7 @@ def add_meanings(
                     near + value * sums[_NEAR, unit],
                     company + value * sums[_ENTITIES, unit],
                 )
+            f.vectors_known = size > 0
             f.meaning, f.near_meaning, f.company = (
                 wide * scales[_ALL],
                 near * scales[_NEAR],

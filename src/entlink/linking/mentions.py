@@ -1,11 +1,11 @@
 """What tells a mention from any other spot: its shape, its neighbours, and how its name is used."""
 
 import numpy as np
-from numba import njit
 
 from entlink.kb import layout
+from entlink.kernels import kernel
 from entlink.linking.batch import Text
-from entlink.linking.columns import SPOT_FEATURES, as_matrix
+from entlink.linking.columns import SPOT_FEATURES, blank
 from entlink.linking.tables import Tables
 from entlink.text import alphabet as abc
 from entlink.text.casing import ALL_LOWER, ALL_UPPER, FIRST_CAPITAL, casing, has_capital
@@ -16,20 +16,20 @@ _SEPARATE = SENTENCE | abc.COMMA | abc.OPEN | abc.CLOSE | abc.QUOTE | abc.SYMBOL
 _NEARBY = 60  # spots on each side that are checked for overlap
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def damp(count: float) -> float:
     """Nearly log(1 + count), for a fraction of its cost."""
     root = np.sqrt(np.sqrt(np.float32(1 + count)))
     return np.float32(8) * (np.sqrt(root) - np.float32(1))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def fame(entity: int) -> float:
     """By rank in popularity, which means the same in a large wiki as in a small one."""
     return np.float32(4) / np.sqrt(np.sqrt(np.sqrt(np.float32(entity + 50))))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _styles(text: Text, out: np.ndarray) -> None:
     """For each token: the shares of its sentence's words that are capitalised and in capitals; whether none is."""
     rows = text.tokens.rows
@@ -53,7 +53,7 @@ def _styles(text: Text, out: np.ndarray) -> None:
             out[token, 2] = not cased
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _shapes(text: Text, spots: np.ndarray, styles: np.ndarray, out: np.ndarray, matrix: np.ndarray) -> None:
     rows, traits = text.tokens.rows, text.traits
     for number in range(len(spots)):
@@ -137,7 +137,7 @@ def _shapes(text: Text, spots: np.ndarray, styles: np.ndarray, out: np.ndarray, 
         f.rarest, f.commonest = rarest, commonest
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _names(tables: Tables, rows: np.ndarray, spots: np.ndarray, common: bool, out: np.ndarray) -> None:
     starts, senses, usage, scale = tables.names.starts, tables.names.senses, tables.usage, tables.scale
     for number in range(len(spots)):
@@ -191,7 +191,7 @@ def _names(tables: Tables, rows: np.ndarray, spots: np.ndarray, common: bool, ou
         f.surname, f.acronym = top.routes & layout.SURNAME > 0, top.routes & layout.ACRONYM > 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _overlaps(spots: np.ndarray, out: np.ndarray) -> None:
     """How good the found spots are that cover, lie in or cross each spot."""
     for left in range(len(spots)):
@@ -218,9 +218,9 @@ def _overlaps(spots: np.ndarray, out: np.ndarray) -> None:
 
 def describe_spots(tables: Tables, text: Text, spots: np.ndarray, common: bool) -> np.ndarray:
     """A row of SPOT_FEATURES for each spot."""
-    out, styles = np.zeros(len(spots), SPOT_FEATURES), np.empty((len(text.stems), 3), np.float32)
+    (out, matrix), styles = blank(len(spots), SPOT_FEATURES), np.empty((len(text.stems), 3), np.float32)
     _styles(text, styles)
-    _shapes(text, spots, styles, out, matrix := as_matrix(out))
+    _shapes(text, spots, styles, out, matrix)
     _names(tables, text.tokens.rows, spots, common, out)
     _overlaps(spots, out)
     return matrix

@@ -1,9 +1,9 @@
 """Candidates for a given span that is no known name: the aliases that share most of its letter triples."""
 
 import numpy as np
-from numba import njit
 
 from entlink.kb.spelling import MAX_GRAMS, Spelling, add_grams
+from entlink.kernels import kernel, workshop
 from entlink.linking.batch import CANDIDATE, NEAR, Text
 from entlink.text.alphabet import alphabet
 from entlink.text.tokens import fold_into
@@ -13,7 +13,7 @@ MIN_SIMILARITY = 0.15
 MAX_POSTINGS = 30_000  # a triple in more aliases than this is passed over
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _grams(
     text: Text, table: np.ndarray, first: int, end: int, buckets: int, letters: np.ndarray, out: np.ndarray
 ) -> int:
@@ -30,7 +30,7 @@ def _grams(
     return count
 
 
-@njit(cache=True, nogil=True)
+@workshop
 def _search(
     spelling: Spelling,
     text: Text,

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from entlink.kb import KnowledgeBase
-from entlink.linking.batch import Batch, Text
+from entlink.kernels import kernel
+from entlink.linking.batch import Batch, Text, joined
 from entlink.linking.candidates import named_candidates
 from entlink.linking.columns import SPOT_FEATURES, as_records
 from entlink.linking.learned import Learned, read_learned
@@ -40,13 +41,23 @@ def _given_spots(
     return text, spots
 
 
-def apart(text: Text, spots: np.ndarray, given: np.ndarray) -> np.ndarray:
-    """Which spots overlap no given one."""
-    depth = np.bincount(given["first"], minlength=len(text.stems)) - np.bincount(
-        given["end"], minlength=len(text.stems)
+@kernel
+def _mark_apart(spots: np.ndarray, chosen: np.ndarray, taken: np.ndarray, out: np.ndarray) -> None:
+    for number in range(len(spots)):
+        for token in range(spots[number].first, spots[number].end if chosen[number] else 0):
+            taken[token] = True
+    for number in range(len(spots)):
+        out[number] = True
+        for token in range(spots[number].first, spots[number].end):
+            out[number] &= not taken[token]
+
+
+def apart(batch: Batch, chosen: np.ndarray) -> np.ndarray:
+    """Which spots overlap none of the chosen ones."""
+    _mark_apart(
+        batch.spots, chosen, np.zeros(len(batch.text.stems), np.bool_), out := np.empty(len(chosen), np.bool_)
     )
-    taken = np.append(0, np.cumsum(np.cumsum(depth) > 0))
-    return taken[spots["end"]] == taken[spots["first"]]
+    return out
 
 
 def spot(
@@ -64,7 +75,7 @@ def spot(
     if learned:
         spots = learned.with_spots(text, spots)
     if given is not None:
-        spots = np.concatenate([spots, given])
+        spots = joined(spots, given)
     if learned or given is not None:
         spots = spots[np.lexsort((spots["end"], spots["first"], spots["segment"]))]
     features = describe_spots(tables, text, spots, common)
@@ -84,7 +95,7 @@ def narrow(batch: Batch, mention: np.ndarray, learned: Learned | None) -> Batch:
     if batch.spans_given:
         given = batch.spots["given"] >= 0
         mention[given] = 1
-        kept = (given | (mention >= MIN_CONTEXT) & apart(text, batch.spots, batch.spots[given])).nonzero()[0]
+        kept = (given | (mention >= MIN_CONTEXT) & apart(batch, given)).nonzero()[0]
     else:
         kept = (mention >= MIN_MENTION).nonzero()[0]
     batch.spots, batch.spot_features, batch.mention = (
@@ -94,8 +105,9 @@ def narrow(batch: Batch, mention: np.ndarray, learned: Learned | None) -> Batch:
     )
     find_antecedents(text, batch.spots, batch.mention)
     features = as_records(batch.spot_features, SPOT_FEATURES)
-    uncased = features["no_capitals"] + features["sentence_uppers"] + features["tag_before"] > 0.5
-    batch.set_candidates(named_candidates(kb.memo(read_tables), text, batch.spots, uncased))
+    batch.set_candidates(
+        named_candidates(kb.memo(read_tables), text, batch.spots, features, batch.spans_given)
+    )
     if batch.spans_given:
         unsure = (features["written"] == 0) | (features["named"] == 0) | (features["defined"] > 0)
         chosen = (unsure & (batch.spots["given"] >= 0)).nonzero()[0]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from entlink.kb import KnowledgeBase, layout
 from entlink.kb.languages import language_bits
 from entlink.kb.names import Names
 from entlink.kb.spelling import MAX_LETTERS, MIN_LETTERS, deletion_key
+from entlink.kernels import kernel, workshop
 from entlink.linking.batch import Text
 from entlink.linking.chinese import mark_words
 from entlink.linking.slots import new_slots, slot_of
@@ -32,7 +32,7 @@ _RULES = np.array(
 )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _replace_ending(letters: np.ndarray, size: int, rule: int) -> np.uint64:
     """The hash of a word under one rule, or 0 if it has another ending."""
     for at in range(4):
@@ -48,7 +48,7 @@ def _replace_ending(letters: np.ndarray, size: int, rule: int) -> np.uint64:
     return value
 
 
-@njit(cache=True, nogil=True)
+@workshop
 def _respell(
     tokens: Tokens,
     table: np.ndarray,
@@ -85,7 +85,7 @@ def _respell(
                     break
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _long_form(tokens: Tokens, table: np.ndarray, token: int, earliest: int, letters: np.ndarray) -> int:
     """Where the words before a bracketed token start to spell it (Schwartz and Hearst 2003), or -1."""
     rows, chars = tokens.rows, tokens.chars
@@ -104,7 +104,7 @@ def _long_form(tokens: Tokens, table: np.ndarray, token: int, earliest: int, let
     return -1
 
 
-@njit(cache=True, nogil=True)
+@workshop
 def _define(
     tokens: Tokens, table: np.ndarray, bracketed: np.ndarray, keys: np.ndarray, out: np.ndarray
 ) -> None:
@@ -125,7 +125,7 @@ def _define(
                     out[token, 0], out[token, 1] = out[definitions[slot], 0], definitions[slot]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _survey(
     rows: np.ndarray,
     chars: np.ndarray,
@@ -178,20 +178,22 @@ def read(
         kb.part("names").settings["languages"],
     )
     traits, respelt = kb.words.traits.take(words, 0), np.zeros(size, np.uint64)
-    segments, documents = np.empty((2, len(texts) + size // (SEGMENT_TOKENS // 2) + 1), np.int64)
+    segments = np.empty(len(texts) + size // (SEGMENT_TOKENS // 2) + 1, np.int64)
+    documents = np.empty(len(segments), np.int64)
     long_forms, bracketed = np.zeros((size, 2), np.int32), np.zeros(size, np.bool_)
     count, brackets, han = _survey(
         tokens.rows, tokens.chars, tokens.offsets[: len(texts) + 1], segments, documents, bracketed
     )
     if han and languages[0] != "ja":
         mark_words(tokens, traits)
-    _define(tokens, table, bracketed, new_slots(brackets), long_forms)
+    if brackets:
+        _define(tokens, table, bracketed, new_slots(brackets), long_forms)
     _respell(tokens, table, words, traits, kb.names, spelling.deletions, spelling.words, respelt)
     bits = language_bits(languages, lang) | 1 if lang else 1
     return Text(
         tokens,
         traits,
-        kb.words.stems[words],
+        kb.words.stems.take(words),
         respelt,
         long_forms,
         segments[: count + 1],

@@ -1,11 +1,10 @@
 """A second look at whether each spot is a mention, once its likely entity and its rivals' are known."""
 
 import numpy as np
-from numba import njit
 
+from entlink.kernels import kernel
 from entlink.linking.batch import Batch
-from entlink.linking.columns import OF_BEST, REVIEW_FEATURES, as_matrix, places
-from entlink.linking.decision import best_candidates
+from entlink.linking.columns import OF_BEST, REVIEW_FEATURES, blank, places
 from entlink.linking.mentions import damp
 from entlink.linking.slots import new_slots, slot_of
 from entlink.text.phrases import chain
@@ -14,7 +13,22 @@ _OF_BEST = places(OF_BEST, "collective")
 _NEARBY = 60  # spots that are checked for overlap
 
 
-@njit(cache=True, nogil=True)
+@kernel
+def _gather(
+    own: np.ndarray, collective: np.ndarray, starts: np.ndarray, chances: np.ndarray, out: np.ndarray
+) -> None:
+    """Each spot's own features, and then some of its best candidate's."""
+    for spot in range(len(own)):
+        best = starts[spot]
+        for at in range(starts[spot], starts[spot + 1]):
+            best = at if chances[at] > chances[best] else best
+        for column in range(own.shape[1]):
+            out[spot, column] = own[spot, column]
+        for column in range(len(_OF_BEST) if best < starts[spot + 1] else 0):
+            out[spot, own.shape[1] + column] = collective[best, _OF_BEST[column]]
+
+
+@kernel
 def _review(
     spots: np.ndarray,
     mention: np.ndarray,
@@ -61,11 +75,9 @@ def _review(
 def review_features(
     batch: Batch, collective: np.ndarray, chances: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The spots that have candidates, and a row of the review network's columns for each."""
-    out, keys = np.zeros(len(batch.spots), REVIEW_FEATURES), new_slots(len(batch.spots))
+    """The spots that have candidates, and a row of REVIEW_FEATURES for each."""
+    (out, matrix), keys = blank(len(batch.spots), REVIEW_FEATURES), new_slots(len(batch.spots))
+    _gather(batch.spot_features, collective, batch.starts, chances, matrix)
     _review(batch.spots, batch.mention, batch.starts, chances, keys, np.zeros((len(keys), 2)), out)
-    best = best_candidates(batch, chances)
-    spots = (best >= 0).nonzero()[0]
-    of_best = collective.take(best[spots], 0).take(_OF_BEST, 1)
-    features = np.concatenate([batch.spot_features.take(spots, 0), of_best, as_matrix(out).take(spots, 0)], 1)
-    return spots, features
+    spots = out["known"].nonzero()[0]
+    return spots, matrix.take(spots, 0)

@@ -1,8 +1,8 @@
 """Short forms: Obama after Barack Obama, or ANC beside African National Congress, in the same document."""
 
 import numpy as np
-from numba import njit
 
+from entlink.kernels import kernel, workshop
 from entlink.linking.batch import Text
 from entlink.linking.slots import new_slots, slot_of
 from entlink.text import alphabet as abc
@@ -14,7 +14,7 @@ MAX_FORMS = 12  # of one name
 MIN_MENTION = 0.4  # a less likely spot is nobody's antecedent
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _forms(
     rows: np.ndarray, chars: np.ndarray, table: np.ndarray, first: int, end: int, out: np.ndarray
 ) -> int:
@@ -36,7 +36,7 @@ def _forms(
     return count + (capitals > 1)
 
 
-@njit(cache=True, nogil=True)
+@workshop
 def _match(
     text: Text,
     table: np.ndarray,

@@ -1,8 +1,8 @@
 """A scratch hash table for kernels: an array of keys, with values in arrays beside it."""
 
 import numpy as np
-from numba import njit
 
+from entlink.kernels import kernel
 from entlink.text.phrases import bucket
 
 
@@ -11,7 +11,7 @@ def new_slots(entries: int) -> np.ndarray:
     return np.zeros(2 * entries + 8, np.uint64)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def slot_of(keys: np.ndarray, key: np.uint64) -> int:
     """Where a well-mixed key is, or the free slot where it would go."""
     slot = bucket(key, len(keys))

@@ -1,10 +1,10 @@
 """Spots: every span that may be a mention, found with no tagger."""
 
 import numpy as np
-from numba import njit
 
 from entlink.kb import layout
 from entlink.kb.names import Names
+from entlink.kernels import kernel
 from entlink.linking.batch import SPOT, Text
 from entlink.linking.tables import Tables
 from entlink.text import alphabet as abc
@@ -20,13 +20,13 @@ _DIVIDERS = abc.STOP | abc.COMMA | abc.OPEN | abc.CLOSE | abc.QUOTE | abc.TAG | 
 _BRACKETS = abc.OPEN | abc.CLOSE | abc.QUOTE
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def languages_of(rows: np.ndarray, first: int, end: int, languages: int) -> int:
     """Chinese characters find the names of any language."""
     return ALL_LANGUAGES if rows[first].shape == HAN or rows[end - 1].shape == HAN else languages
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fits(
     starts: np.ndarray, senses: np.ndarray, name: int, gaps: int, languages: int, capitalised: bool
 ) -> bool:
@@ -44,7 +44,7 @@ def _fits(
     return False
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _stop(chars: np.ndarray, rows: np.ndarray, first: int, end: int, gaps: int, tail: int) -> int:
     """Where a spot ends: after any punctuation of its own. -1 if its brackets or quotes cannot balance."""
     stop = rows[end - 1].end
@@ -67,7 +67,7 @@ def _stop(chars: np.ndarray, rows: np.ndarray, first: int, end: int, gaps: int, 
     return stop + 1 if chars[stop] == tail and not closes_sentence else stop
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _key(rows: np.ndarray, first: int, end: int) -> np.uint64:
     key = EMPTY
     for token in range(first, end):
@@ -75,7 +75,7 @@ def _key(rows: np.ndarray, first: int, end: int) -> np.uint64:
     return key
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _camel_key(chars: np.ndarray, start: int, end: int) -> np.uint64:
     """The key of the words that capitals mark in an ASCII token, as in #ArabSpring; EMPTY if they mark one."""
     key, value = EMPTY, SEED
@@ -86,7 +86,7 @@ def _camel_key(chars: np.ndarray, start: int, end: int) -> np.uint64:
     return chain(key, value) if key else EMPTY
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _walk(text: Text, names: Names, usage: np.ndarray, common: bool, out: np.ndarray) -> int:
     rows, chars, traits, respelt = text.tokens.rows, text.tokens.chars, text.traits, text.respelt
     index, starts, senses, count = names.index, names.starts, names.senses, 0
@@ -175,7 +175,7 @@ def find_spots(names: Names, usage: np.ndarray, text: Text, common: bool) -> np.
     return out[:count]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _look_up(text: Text, index: PhraseIndex, spots: np.ndarray) -> None:
     """Name each given spot: as written, and respelt or else without "the" or "'s"."""
     rows = text.tokens.rows
@@ -204,16 +204,36 @@ def _look_up(text: Text, index: PhraseIndex, spots: np.ndarray) -> None:
                 spot.variant = find(index, _key(rows, first, end))
 
 
+@kernel
+def _place(text: Text, spans: np.ndarray, order: np.ndarray, out: np.ndarray, cutting: np.ndarray) -> None:
+    rows, token, segment = text.tokens.rows, 0, 0
+    for number in order:
+        spot, document = out[number], spans[number, 0]
+        spot.start, spot.stop = (
+            text.tokens.origins[document] + spans[number, 1],
+            text.tokens.origins[document] + spans[number, 2],
+        )
+        while rows[token].end <= spot.start:
+            token += 1
+        end = token
+        while rows[end].start < spot.stop:
+            end += 1
+        while text.documents[segment] < document or (
+            segment + 1 < len(text.documents)
+            and text.documents[segment + 1] == document
+            and text.segments[segment + 1] <= token
+        ):
+            segment += 1
+        spot.first, spot.end, spot.name_first, spot.name_end = token, end, token, end
+        spot.segment, spot.antecedent, spot.given = segment, -1, number
+        cutting[number] = end > token and (rows[token].start < spot.start or rows[end - 1].end > spot.stop)
+
+
 def place_spans(text: Text, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Nameless spots for rows of (document, start, end), and which of them cut through a token."""
-    rows, documents, spots = text.tokens.rows, spans[:, 0], np.zeros(len(spans), SPOT)
-    spots["start"], spots["stop"] = start, stop = spans[:, 1:].T + text.tokens.origins[documents]
-    spots["first"] = spots["name_first"] = first = np.searchsorted(rows["end"], start, "right")
-    spots["end"] = spots["name_end"] = end = np.maximum(np.searchsorted(rows["start"], stop), first)
-    earliest, latest = np.searchsorted(text.documents, [documents, documents + 1])
-    spots["segment"] = np.clip(np.searchsorted(text.segments, first, "right") - 1, earliest, latest - 1)
-    spots["antecedent"], spots["given"] = -1, np.arange(len(spans))
-    return spots, (end > first) & ((rows["start"][first] < start) | (rows["end"][end - 1] > stop))
+    spots, cutting = np.zeros(len(spans), SPOT), np.empty(len(spans), np.bool_)
+    _place(text, spans, np.lexsort((spans[:, 1], spans[:, 0])), spots, cutting)
+    return spots, cutting
 
 
 def name_spots(tables: Tables, text: Text, spots: np.ndarray) -> None:

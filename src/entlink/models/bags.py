@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from entlink.kernels import kernel, workshop
+
 WIDTH = 16  # of a vector
 _LEVELS = 128  # a vector is stored in bytes, as multiples of one part in this many
 
@@ -53,7 +55,7 @@ def _sum(table: np.ndarray, bags: np.ndarray, row: int, out: np.ndarray) -> None
             out[unit] += table[id, unit]
 
 
-@njit(cache=True, nogil=True)
+@workshop
 def _match(vectors: Vectors, bags: Bags, out: np.ndarray) -> None:
     left, right = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
     for group in range(len(bags.left)):
@@ -70,7 +72,7 @@ def matches(vectors: Vectors, bags: Bags) -> np.ndarray:
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _descend(
     table: np.ndarray, squares: np.ndarray, bag: np.ndarray, slope: np.ndarray, rate: float, decay: float
 ) -> None:
@@ -86,7 +88,7 @@ def _descend(
                 table[id, unit] -= size * (slope[unit] + decay * table[id, unit])
 
 
-@njit(cache=True, nogil=True)
+@workshop
 def learn_matches(
     vectors: Vectors, squares: Vectors, bags: Bags, errors: np.ndarray, rate: float, decay: float
 ) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from entlink.kernels import kernel, workshop
 from entlink.models.bags import Bags, Vectors, learn_matches, matches
 
 
@@ -16,7 +17,7 @@ class Layers(NamedTuple):
     last: np.ndarray  # (second hidden + 1) x 1
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
 def _layer(inputs: np.ndarray, rectify: bool, weights: np.ndarray, used: np.ndarray, out: np.ndarray) -> None:
     count = 0
     for at in range(len(inputs)):  # most inputs are zero
@@ -38,7 +39,7 @@ def _layer(inputs: np.ndarray, rectify: bool, weights: np.ndarray, used: np.ndar
             out[unit] += a * weights[i, unit]
 
 
-@njit(cache=True, nogil=True)
+@workshop
 def _forward(features: np.ndarray, layers: Layers, out: np.ndarray) -> None:
     """Row by row, not by BLAS, so that a row's score does not depend on the rest of the batch."""
     used = np.empty(len(layers.first) + len(layers.second), np.uint32)
@@ -52,7 +53,7 @@ def _forward(features: np.ndarray, layers: Layers, out: np.ndarray) -> None:
         out[row] = total
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _softmax(logits: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
     for group in range(len(starts) - 1):
         best = np.float32(0)
@@ -75,7 +76,7 @@ def softmax(logits: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
     """The softmax of groups of one."""
-    return softmax(logits, np.arange(len(logits) + 1, dtype=np.int64))
+    return softmax(logits, np.arange(len(logits) + 1))
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """Small operations on sparse matrices that SciPy lacks."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from entlink.kernels import kernel
 
-@njit(cache=True, nogil=True)
+
+@kernel
 def _select(bounds: np.ndarray, values: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
     """Insertion into each row's short list of its best entries."""
     for row in range(len(bounds) - 1):

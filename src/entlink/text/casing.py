@@ -1,19 +1,19 @@
 """How a run of tokens is written, apart from its words."""
 
 import numpy as np
-from numba import njit
 
+from entlink.kernels import kernel
 from entlink.text.tokens import CAPITAL, LOWER, MIXED, UPPER
 
 ALL_LOWER, FIRST_CAPITAL, CAPITALISED, ALL_UPPER = range(4)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def has_capital(shape: int) -> bool:
     return CAPITAL <= shape <= MIXED
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def casing(rows: np.ndarray, first: int, end: int) -> int:
     """ALL_LOWER, FIRST_CAPITAL (Red panda), CAPITALISED (Bank of Italy, or a script without case) or ALL_UPPER."""
     lowers = uppers = capitals = 0

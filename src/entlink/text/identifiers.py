@@ -1,13 +1,13 @@
 """Keys for ids. Unlike names, ids are compared exactly."""
 
 import numpy as np
-from numba import njit
 
+from entlink.kernels import kernel
 from entlink.text.phrases import EMPTY, chain
 from entlink.text.tokens import SEED, extend
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _hash(data: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(out)):
         value = SEED

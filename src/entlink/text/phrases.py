@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from entlink.kernels import kernel
 from entlink.text.tokens import Tokens, tokenize
 
 EMPTY = np.uint64(0)  # the key of no tokens
@@ -21,7 +22,7 @@ class PhraseIndex(NamedTuple):
     marks: np.ndarray  # uint64: a Bloom filter over the keys and their proper prefixes
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def chain(key: np.uint64, token: np.uint64) -> np.uint64:
     """The key of a phrase with one more token."""
     key = (key * np.uint64(0x2545F4914F6CDD1D) + token) * np.uint64(0x9E3779B97F4A7C15)
@@ -29,7 +30,7 @@ def chain(key: np.uint64, token: np.uint64) -> np.uint64:
     return key ^ key >> np.uint64(32)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def bucket(key: np.uint64, size: int) -> int:
     """A place below ``size`` that grows with the key."""
     return np.int64((key >> np.uint64(32)) * np.uint64(size) >> np.uint64(32))
@@ -42,13 +43,13 @@ def bits(key: np.uint64, kind: int) -> np.uint64:
     return one << (low & mask) | one << (low >> np.uint64(6) & mask)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def is_prefix(index: PhraseIndex, key: np.uint64) -> bool:
     """Whether a longer phrase may start this way."""
     return index.marks[bucket(key, len(index.marks))] & bits(key, PREFIX) == bits(key, PREFIX)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def find(index: PhraseIndex, key: np.uint64) -> int:
     """A key's number, or -1."""
     if index.marks[bucket(key, len(index.marks))] & bits(key, WHOLE) == bits(key, WHOLE):
@@ -59,7 +60,7 @@ def find(index: PhraseIndex, key: np.uint64) -> int:
     return -1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _keys(rows: np.ndarray, offsets: np.ndarray, marks: np.ndarray, out: np.ndarray) -> None:
     for text in range(len(out)):
         key = EMPTY
@@ -91,7 +92,7 @@ def token_keys(tokens: Tokens) -> np.ndarray:
     return keys
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _enter(keys: np.ndarray, directory: np.ndarray, marks: np.ndarray) -> None:
     for key in keys:
         marks[bucket(key, len(marks))] |= bits(key, WHOLE)
@@ -110,10 +111,17 @@ def make_index(keys: np.ndarray, marks: np.ndarray | None = None) -> PhraseIndex
     return index
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _find_all(index: PhraseIndex, keys: np.ndarray, out: np.ndarray) -> None:
     for at in range(len(keys)):
         out[at] = find(index, keys[at])
+
+
+@kernel
+def find_words(index: PhraseIndex, rows: np.ndarray, out: np.ndarray) -> None:
+    """Each token's number as a phrase of one word, or -1."""
+    for token in range(len(rows)):
+        out[token] = find(index, chain(EMPTY, rows[token].hash))
 
 
 def find_keys(index: PhraseIndex, keys: np.ndarray) -> np.ndarray:
@@ -123,7 +131,7 @@ def find_keys(index: PhraseIndex, keys: np.ndarray) -> np.ndarray:
     return numbers
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _match(index: PhraseIndex, rows: np.ndarray, offsets: np.ndarray, barrier: int, out: np.ndarray) -> int:
     count = 0
     for text in range(len(offsets) - 1):

@@ -1,11 +1,12 @@
 """Texts to flat arrays of word tokens. Punctuation is not a token: it is the gap before one."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from entlink.kernels import kernel
 from entlink.text import alphabet as abc
 from entlink.text.alphabet import TABLE_SIZE, alphabet
 
@@ -29,7 +30,7 @@ class Tokens(NamedTuple):
     rows: np.ndarray  # TOKEN records, and one more that closes the last text
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def entry(table: np.ndarray, code: int) -> int:
     """A character's entry in the alphabet."""
     if code < TABLE_SIZE:
@@ -37,13 +38,13 @@ def entry(table: np.ndarray, code: int) -> int:
     return abc.HAN | code << 8 if code < 2 * TABLE_SIZE else abc.BETWEEN | abc.SYMBOL << 8
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def extend(value: np.uint64, code: int) -> np.uint64:
     """A token's hash with one more folded character (FNV-1a)."""
     return (value ^ np.uint64(code)) * np.uint64(0x100000001B3)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def fold_into(chars: np.ndarray, start: int, end: int, table: np.ndarray, out: np.ndarray, size: int) -> int:
     """Append a token's folded characters to ``out[:size]``, as far as they fit. Returns the new size."""
     for at in range(start, end):
@@ -58,7 +59,7 @@ def fold_into(chars: np.ndarray, start: int, end: int, table: np.ndarray, out: n
     return size
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _skip_markup(chars: np.ndarray, at: int, end: int) -> int:
     """Past a URL or an HTML character reference that starts here; else ``at``."""
     if chars[at] == 38:
@@ -76,7 +77,7 @@ def _skip_markup(chars: np.ndarray, at: int, end: int) -> int:
     return at
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _initials_end(chars: np.ndarray, at: int, end: int, table: np.ndarray) -> int:
     """The end of "U.S.", "D.C" or "J. K." whose first letter and full stop are at ``at``; else ``at``."""
     kind = entry(table, np.int64(chars[at])) & 255
@@ -94,7 +95,7 @@ def _initials_end(chars: np.ndarray, at: int, end: int, table: np.ndarray) -> in
     return stop
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _scan(
     chars: np.ndarray, origins: np.ndarray, table: np.ndarray, offsets: np.ndarray, rows: np.ndarray
 ) -> int:
@@ -172,8 +173,7 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     """Split and hash a batch of texts, of under two billion characters in all."""
     joined = "\n".join(texts) + "\n"
     chars = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
-    origins = np.zeros(len(texts) + 1, np.int64)
-    origins[1:] = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    origins = np.array([0, *accumulate([len(text) + 1 for text in texts])], np.int64)
     offsets = np.empty(len(texts) + 1, np.int64)
     rows = np.empty(len(chars) + 1, TOKEN)  # pages that are never touched cost nothing
     count = _scan(chars, origins, alphabet(), offsets, rows)
