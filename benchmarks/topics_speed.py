@@ -87,8 +87,8 @@ def wall_seconds(train, topics, passes, jobs):
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--articles", type=int, default=2000)
-    parser.add_argument("--passes", type=int, default=10)
+    parser.add_argument("--articles", type=int, default=1500)
+    parser.add_argument("--passes", type=int, default=8)
     parser.add_argument("--topics", type=int, nargs="+", default=[20, 128])
     parser.add_argument("--second-core", action="store_true", help="time one thread against two instead")
     args = parser.parse_args()

@@ -1,7 +1,10 @@
 """The contract that every linking method keeps."""
 
 import pickle
+import runpy
+import shutil
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import entlink
+from entlink import cli
 from entlink.methods import NEURAL, method_named
 
 TEXTS = [
@@ -19,13 +23,23 @@ TEXTS = [
     "Land Rover and Jaguar build a luxury sedan in Coventry; Zzyzx does not.",
 ]
 SPANS = [[(0, 6), (70, 77), (52, 62)], [], [(3, 12), (3, 9), (3, 12)], [(0, 3)], [(56, 61), (15, 21)]]
+TRAINING = {"static": ["static"], "sil": ["sil", "--epochs", "1"]}
+ROLES = {"BI_ENCODER": "bi", "MULTILINGUAL_ENCODER": "bi", "CROSS_ENCODER": "cross", "TAGGER": "tagger"}
+
+tiny = runpy.run_path(str(Path(__file__).parent / "neural" / "conftest.py"))["tiny"]
 
 
 @pytest.fixture(scope="module", params=entlink.METHODS)
-def linker(request, wiki_kb):
-    if request.param in NEURAL:
-        pytest.skip()
-    return entlink.load(wiki_kb, method=request.param)
+def linker(request, wiki_kb, tmp_path_factory):
+    """Neural methods run on tiny random models, after the training that they need."""
+    method, path = request.param, wiki_kb
+    with pytest.MonkeyPatch.context() as patch:
+        for role, kind in ROLES.items() if method in NEURAL else ():
+            patch.setenv(f"ENTLINK_{role}", request.getfixturevalue("tiny")[kind])
+        if method in TRAINING:
+            path = shutil.copytree(wiki_kb, tmp_path_factory.mktemp(method) / "kb")
+            assert cli.run(["-q", "train", *TRAINING[method], "--kb", str(path)]) == 0
+        yield entlink.load(path, method=method)
 
 
 def links(document):

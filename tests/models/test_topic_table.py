@@ -32,19 +32,17 @@ def test_a_row_keeps_its_largest_shares(seed, topics):
 @cases
 def test_kernels_equal_numpy(seed, topics):
     rng, _, table, vectors = drawn(seed, topics)
-    bounds, terms, counts = np.array([0, 0, 5, 40]), rng.integers(-1, 30, 40), rng.integers(1, 4, 40)
-    expected = np.zeros((3, topics))
-    for d in range(3):
-        rows = [at for at in range(bounds[d], bounds[d + 1]) if terms[at] >= 0]
+    table.flags.writeable = False
+    counts = rng.poisson([[0], [0.2], [2]], (3, 30))
+    for row, masses in zip(counts, topic_table.infer(table, sp.csr_array(counts), topics), strict=True):
+        expected = np.zeros(topics)
         for _ in range(topic_table.ITERATIONS):
-            joint = vectors[terms[rows]] * (expected[d] + 0.05)
-            expected[d] = counts[rows] @ (joint / joint.sum(axis=1, keepdims=True))
-    masses = topic_table.infer(table, bounds, terms, counts, topics)
-    np.testing.assert_allclose(masses, expected, rtol=1e-3, atol=1e-5)
-
-    documents = np.arange(30) % 3
-    for power in 1, 0.5:
-        a, b = vectors**power, expected[documents] ** power
-        cosines = (a * b).sum(axis=1) / (np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1) + 1e-12)
-        found = topic_table.cosines(table, np.arange(30), masses, documents, roots=power < 1)
-        assert found == pytest.approx(cosines, abs=1e-4)
+            joint = vectors * (expected + 0.05)
+            expected = row @ (joint / joint.sum(axis=1, keepdims=True))
+        np.testing.assert_allclose(masses, expected, rtol=1e-3, atol=1e-5)
+        for power in 1, 0.5:
+            a, b, found = vectors**power, expected**power, np.empty(30, np.float32)
+            topic_table.cosines(table, np.arange(30, dtype=np.int32), 0, 30, masses.copy(), power < 1, found)
+            assert found == pytest.approx(
+                a @ b / (np.linalg.norm(a, axis=1) * np.linalg.norm(b) + 1e-12), abs=1e-4
+            )

@@ -135,8 +135,7 @@ def _store(kb: KnowledgeBase, model: ELDA) -> None:
     topics, words = model.topics, topic_table.quantise(_evidence(model.words), doubt=3)
     own, trained = np.empty((len(kb), topic_table.WIDTH), np.uint16), _evidence(model.entities)
     for numbers in _spans(len(kb)):
-        x = profile_words(kb, numbers)
-        masses = topic_table.infer(words, x.indptr, x.indices, x.data, topics)
+        masses = topic_table.infer(words, profile_words(kb, numbers), topics)
         masses *= masses > masses.mean(axis=1, keepdims=True) / 2
         own[numbers] = topic_table.quantise(sp.csr_array(masses), doubt=0.1)
     with write_part(kb.path, "topics") as out:

@@ -40,14 +40,13 @@ class Topics:
         self.words, self.entities = self._part["words"], self._part["entities"]
         self.count = len(self._part["shares"])
 
-    def infer(self, stems: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-        """How many of the words ``stems[bounds[d] : bounds[d + 1]]`` each topic accounts for, for each d."""
-        return topic_table.infer(self.words, bounds, stems, np.ones(len(stems), np.float32), self.count)
-
     def of_text(self, text: str, k: int = 5) -> tuple[Topic, ...]:
         """A text's leading topics; none if it has no known word."""
-        tokens = tokenize([text])
-        masses = self.infer(self._kb.words.content(tokens), tokens.offsets)[0]
+        stems, (theta, masses) = (
+            self._kb.words.content(tokenize([text])),
+            np.empty((2, self.count), np.float32),
+        )
+        topic_table.infer_one(self.words, stems, np.empty(0, np.float32), 0, len(stems) - 1, theta, masses)
         return self._leading(masses / (masses.sum() or 1), k, max(LEAST_SHARE, 1.05 / max(self.count, 2)))
 
     def of_entity(self, id: str, k: int = 5) -> tuple[Topic, ...]:

@@ -138,10 +138,7 @@ def _rank(rule: Rule, constants: Constants, batch: Batch) -> np.ndarray:
     """The winner has the chance that its evidence gives. The others share what is left, and stay below it."""
     scores, spots = rule(batch, constants.weight), batch.candidates["spot"]
     batch.shares = scores.parts
-    *slopes, intercept = constants.calibration
-    logits = intercept + sum(
-        slope * each.astype(float) for slope, each in zip(slopes, scores.evidence, strict=True)
-    )
+    logits = (np.column_stack([*scores.evidence, np.ones(len(spots))]) * constants.calibration).sum(axis=1)
     best = best_candidates(batch, scores.total)[spots]
     wins, chance = best == np.arange(len(best)), expit(logits[best])
     odds = np.exp(logits) * ~wins

@@ -39,39 +39,16 @@ def shares(rows: np.ndarray, topics: int) -> sp.csr_array:
     return sp.csr_array((values, (rows >> _BITS)[levels > 0].astype(np.int32), bounds), (len(rows), topics))
 
 
-def infer(
-    table: np.ndarray, bounds: np.ndarray, terms: np.ndarray, counts: np.ndarray, topics: int
-) -> np.ndarray:
-    """The expected tokens of each topic in each document: ``terms[bounds[d] : bounds[d + 1]]``, less any -1.
-
-    This is eLDA's E-step with γ in place of exp(ψ(γ)), which is softer on a short text, and stopped early.
-    """
-    masses = np.zeros((len(bounds) - 1, topics), np.float32)
-    arrays = np.asarray(bounds, np.int64), np.asarray(terms, np.int32), np.asarray(counts, np.float32)
-    _infer(_frozen(table), *arrays, np.empty(topics, np.float32), masses)
+def infer(table: np.ndarray, documents: sp.csr_array, topics: int) -> np.ndarray:
+    """The expected tokens of each topic in each row of documents × terms."""
+    (table := table.view()).flags.writeable = False  # as when mapped from disk, so that kernels compile once
+    masses = np.empty((documents.shape[0], topics), np.float32)
+    bounds, terms = documents.indptr.astype(np.int64), documents.indices.astype(np.int32)
+    _infer(table, bounds, terms, documents.data.astype(np.float32), np.empty(topics, np.float32), masses)
     return masses
 
 
-def cosines(
-    table: np.ndarray, terms: np.ndarray, masses: np.ndarray, documents: np.ndarray, roots: bool
-) -> np.ndarray:
-    """The cosine of each term's vector with its document's masses, or of their square roots."""
-    unit = np.sqrt(masses) if roots else masses.copy()
-    unit /= np.sqrt(np.einsum("ij,ij->i", unit, unit) + np.float32(1e-20))[:, None]
-    out = np.empty(len(terms), np.float32)
-    _cosines(
-        _frozen(table), terms.astype(np.int32), unit, unit.sum(axis=1), documents.astype(np.int32), roots, out
-    )
-    return out
-
-
-def _frozen(table: np.ndarray) -> np.ndarray:
-    """Read-only, as when mapped from disk, so that a kernel compiles once."""
-    (table := table.view()).flags.writeable = False
-    return table
-
-
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(cache=True, nogil=True)
 def _infer(
     table: np.ndarray,
     bounds: np.ndarray,
@@ -80,56 +57,82 @@ def _infer(
     theta: np.ndarray,
     masses: np.ndarray,
 ) -> None:
-    topics = len(theta)
     for d in range(len(masses)):
-        for _ in range(ITERATIONS):
-            mean = np.float32(0)
-            for k in range(topics):
-                theta[k] = masses[d, k] + _ALPHA
-                masses[d, k] = 0
-                mean += theta[k] / np.float32(topics)
-            spread = np.float32(0)
-            for at in range(bounds[d], bounds[d + 1]):
-                if terms[at] < 0:
-                    continue
-                term, total, rest = np.uint32(terms[at]), np.float32(0), np.float32(1)
-                for j in range(WIDTH):
-                    level = np.float32(table[term, j] & _TOP)
-                    total += level * level * theta[np.uint32(table[term, j] >> _BITS)]
-                    rest -= level * level * _UNIT
-                rest = rest if rest > _LEAST_REST else _LEAST_REST
-                share = counts[at] / (total * _UNIT + rest * mean)
-                spread += share * rest
-                for j in range(WIDTH):
-                    level = np.float32(table[term, j] & _TOP)
-                    masses[d, np.uint32(table[term, j] >> _BITS)] += level * level * _UNIT * share
-            for k in range(topics):
-                masses[d, k] = (masses[d, k] + spread / np.float32(topics)) * theta[k]
+        infer_one(table, terms, counts, bounds[d], bounds[d + 1], theta, masses[d])
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _cosines(
+def infer_one(
     table: np.ndarray,
     terms: np.ndarray,
-    unit: np.ndarray,
-    sums: np.ndarray,
-    documents: np.ndarray,
+    counts: np.ndarray,
+    first: int,
+    end: int,
+    theta: np.ndarray,
+    masses: np.ndarray,
+) -> None:
+    """Fill ``masses`` for ``terms[first:end]``, less any -1. With no ``counts``, each term counts once.
+
+    This is eLDA's E-step with γ in place of exp(ψ(γ)), which is softer on a short text, and stopped early.
+    """
+    topics = np.float32(len(theta))
+    for k in range(len(theta)):
+        masses[k] = 0
+    for _ in range(ITERATIONS):
+        mean = spread = np.float32(0)
+        for k in range(len(theta)):
+            theta[k] = masses[k] + _ALPHA
+            masses[k] = 0
+            mean += theta[k] / topics
+        for at in range(first, end):
+            if terms[at] < 0:
+                continue
+            term, total, rest = np.uint32(terms[at]), np.float32(0), np.float32(1)
+            for j in range(WIDTH):
+                level = np.float32(table[term, j] & _TOP)
+                total += level * level * theta[np.uint32(table[term, j] >> _BITS)]
+                rest -= level * level * _UNIT
+            rest = rest if rest > _LEAST_REST else _LEAST_REST
+            share = (counts[at] if len(counts) else np.float32(1)) / (total * _UNIT + rest * mean)
+            spread += share * rest
+            for j in range(WIDTH):
+                level = np.float32(table[term, j] & _TOP)
+                masses[np.uint32(table[term, j] >> _BITS)] += level * level * _UNIT * share
+        for k in range(len(theta)):
+            masses[k] = (masses[k] + spread / topics) * theta[k]
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def cosines(
+    table: np.ndarray,
+    terms: np.ndarray,
+    first: int,
+    end: int,
+    masses: np.ndarray,
     roots: bool,
     out: np.ndarray,
 ) -> None:
-    topics = np.float32(unit.shape[1])
-    for at in range(len(out)):
-        term, d, rest = np.uint32(terms[at]), np.uint32(documents[at]), np.float32(1)
+    """Fill ``out[first:end]`` with those terms' cosines with ``masses``; 0 if there is no mass.
+
+    With ``roots``, square roots are compared, and ``masses`` is left holding its own.
+    """
+    topics, total, length = np.float32(len(masses)), np.float32(0), np.float32(1e-20)
+    for k in range(len(masses)):
+        masses[k] = math.sqrt(masses[k]) if roots else masses[k]
+        total += masses[k]
+        length += masses[k] * masses[k]
+    for at in range(first, end):
+        term, rest = np.uint32(terms[at]), np.float32(1)
         for j in range(WIDTH):
             level = np.float32(table[term, j] & _TOP)
             rest -= level * level * _UNIT
         rest = (rest if rest > _LEAST_REST else _LEAST_REST) / topics
         floor = math.sqrt(rest) if roots else rest
-        product, square = floor * sums[d], floor * floor * topics
+        product, square = floor * total, floor * floor * topics
         for j in range(WIDTH):
             level = np.float32(table[term, j] & _TOP)
             value = level * level * _UNIT + rest
             value = math.sqrt(value) if roots else value
-            product += (value - floor) * unit[d, np.uint32(table[term, j] >> _BITS)]
+            product += (value - floor) * masses[np.uint32(table[term, j] >> _BITS)]
             square += value * value - floor * floor
-        out[at] = product / math.sqrt(square)
+        out[at] = product / math.sqrt(square * length)
