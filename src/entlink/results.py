@@ -132,7 +132,7 @@ class Concept:
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    """A known phrase of a text: its role (instance, attribute, verb or adjective) and concepts, best first."""
+    """A known phrase: its role (instance, attribute, verb or adjective) and its concepts, best first."""
 
     start: int
     end: int

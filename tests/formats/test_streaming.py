@@ -12,9 +12,10 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rich.cells import cell_len
 
 from entlink.errors import InputError
-from entlink.formats import nif, read_documents, spreadsheet, streaming
+from entlink.formats import nif, read_documents, spreadsheet, streaming, terminal
 from entlink.formats.columns import Layout
 from entlink.formats.reading import Inputs
 from entlink.formats.streaming import annotate_files
@@ -199,6 +200,14 @@ def test_an_empty_input_gives_valid_empty_outputs(tmp_path):
 def test_documents_with_one_id_stay_apart_in_nif(tmp_path):
     convert(jsonl(tmp_path / "in.jsonl", [{"id": "a", "text": "Lima"}] * 30), tmp_path / "out.ttl")
     assert [len(d["mentions"]) for d in nif.parse((tmp_path / "out.ttl").read_bytes())] == [1] * 30
+
+
+@given(st.lists(st.tuples(*[st.text("a北é ", max_size=30).map(str.strip)] * 3), min_size=1), st.booleans())
+def test_a_table_is_as_rich_draws_it_and_never_too_wide(rows, clip):
+    header, screen = ("One", "Two", "Three"), terminal.Screen(60)
+    drawn = screen.render([terminal.table(header, rows, screen.width, clip)])
+    assert max(map(cell_len, drawn.splitlines())) <= screen.width
+    assert clip or drawn == screen.render([terminal.table(header, rows, width=0)])
 
 
 def test_a_table_shows_markup_and_control_codes_as_text():

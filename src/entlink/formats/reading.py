@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 
 from entlink import files, progress
@@ -41,14 +42,13 @@ def suffix_of(path: str) -> str:
 
 def _walk(folder: str) -> Iterator[str]:
     """Files in order of name, without hidden ones or markers such as ``_SUCCESS``."""
-    with files.reading(folder):
-        names = sorted(name for name in os.listdir(folder) if not name.startswith((".", "_")))  # noqa: PTH208
-    for name in names:
-        path = Path(folder, name)
-        if path.is_file():
-            yield str(path)
-        elif path.is_dir() and not path.is_symlink():
-            yield from _walk(str(path))
+    with files.reading(folder), os.scandir(Path(folder)) as listing:
+        entries = sorted((e for e in listing if not e.name.startswith((".", "_"))), key=attrgetter("name"))
+    for entry in entries:
+        if entry.is_file():
+            yield entry.path
+        elif entry.is_dir(follow_symlinks=False):
+            yield from _walk(entry.path)
 
 
 @dataclass(frozen=True)

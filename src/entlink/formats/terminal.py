@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from rich import box
-from rich.cells import cell_len
-from rich.console import Console, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
@@ -18,6 +18,7 @@ from entlink.highlighting import SURE
 
 EXCERPT = 600  # characters of a document that are shown above its table
 CANDIDATES = 4
+GAP = 3  # between columns
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _NOTHING = {"mentions": "No links.", "terms": "No known terms.", "related": "Nothing related."}
 
@@ -48,8 +49,7 @@ class Screen:
             force_jupyter=False,
             legacy_windows=False,
         )
-        for part in parts:
-            console.print(part)
+        console.print(Group(*parts), crop=False)
         return "".join(line.rstrip(" ") + "\n" for line in buffer.getvalue().splitlines())
 
 
@@ -66,25 +66,49 @@ def plain(value: object, style: str = "") -> Text:
     return Text(_CONTROL.sub(" ", "" if value is None else str(value)), style)
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Any]], width: int, clip: bool = False) -> Table:
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[Any]], width: int, clip: bool = False
+) -> RenderableType:
     """Rows under a header. With ``clip`` the last column takes the room that is left, or is left out."""
-    cells = [[plain(value) for value in row] for row in rows]
-    header = list(header)
+    cells = [[plain(name, "bold") for name in header], *([plain(value) for value in row] for row in rows)]
+    widths = [max([cell.cell_len for cell in column]) for column in zip(*cells, strict=True)]
     if clip:
-        columns = [
-            max([cell_len(name), *(row[i].cell_len for row in cells)]) for i, name in enumerate(header)
-        ]
-        room = width - sum(columns[:-1]) - 3 * (len(header) - 1)
-        for row in cells:
-            row[-1].truncate(max(room, 1), overflow="ellipsis")
-        if room < 16 or not any(row[-1] for row in cells):
-            header.pop()
+        room = width - sum(widths[:-1]) - GAP * (len(header) - 1)
+        if room < 16 or not any(row[-1] for row in cells[1:]):
+            cells, widths = [row[:-1] for row in cells], widths[:-1]
+        elif widths[-1] > room:
+            widths[-1] = room
+            for row in cells:
+                row[-1].truncate(room, overflow="ellipsis")
+    if (total := sum(widths) + GAP * (len(widths) - 1)) <= width:
+        return _Columns(cells, widths, total)
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, border_style="dim")
-    for name in header:
-        grid.add_column(plain(name), overflow="fold")
-    for row in cells:
-        grid.add_row(*row[: len(header)])
+    for name in cells[0]:
+        grid.add_column(name, overflow="fold")
+    for row in cells[1:]:
+        grid.add_row(*row)
     return grid
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """A table that needs no wrapping. It looks like Rich's, which costs a millisecond a row."""
+
+    rows: list[list[Text]]
+    widths: list[int]
+    total: int
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        for number, row in enumerate(self.rows):
+            if number == 1:
+                yield from (Segment("─" * self.total, console.get_style("dim")), Segment.line())
+            for cell, width in zip(row, self.widths, strict=True):
+                yield from (
+                    cell.render(console)
+                    if cell.spans
+                    else [Segment(cell.plain, console.get_style(cell.style))]
+                )
+                yield Segment.line() if cell is row[-1] else Segment(" " * (width + GAP - cell.cell_len))
 
 
 def facts(pairs: Iterable[tuple[str, Any]]) -> Table:
