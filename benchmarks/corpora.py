@@ -179,7 +179,10 @@ def corpora(data: Path, kbs):
             "wikipedia",
             Corpus(kbs[kb], paragraphs[::2], True, 0.7, 0.4 * (kb == "starter"), complete=False),
         )
-        yield "wikipedia", Corpus(kbs[kb], names, False, 0.7, 0.4, complete=False)
+        short = [
+            part for example in names for part in sentences(example, r"(?:^|(?<=[a-z]{3}\. ))[^.]{20,}\.")
+        ]
+        yield "wikipedia", Corpus(kbs[kb], names[::2] + short, False, 0.7, 0.4, complete=False)
     for kb, file in (
         ("sample", "sentences"),
         ("starter", "sentences"),

@@ -22,10 +22,10 @@ SPOT = np.dtype(
         ("name_end", "i4"),
         ("segment", "i4"),
         ("name", "i4"),  # its number among the knowledge base's names, or -1
-        ("variant", "i4"),  # that of a respelling, or of the long form that the text defines it by
+        ("variant", "i4"),  # that of a respelling
         ("antecedent", "i4"),  # a spot with a longer form of the name, or -1
         ("given", "i4"),  # its place among the caller's spans, or -1
-        ("defined", "i4"),  # whether it is an abbreviation that the text defines
+        ("defined", "i4"),  # whether the text defines it; then ``name`` is the long form's, if that is known
     ]
 )
 
@@ -50,6 +50,8 @@ CANDIDATE = np.dtype(
         ("votes", "f4"),  # the cosines of all its near aliases
         ("learned", "f4"),  # how often the user's documents label this name so
         ("learned_similarity", "f4"),  # the cosine with the nearest name that they label so
+        ("learned_covered", "f4"),  # the share of that name's triples in the spot
+        ("learned_votes", "f4"),
         ("learned_fame", "f4"),  # log(1 + those of them that mention the entity)
     ]
 )

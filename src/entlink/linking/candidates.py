@@ -32,6 +32,8 @@ def _gather(tables: Tables, text: Text, spots: np.ndarray, features: np.ndarray,
             > 0.5
         )
         first, end = np.int64(spot.name_first), np.int64(spot.name_end)
+        if spot.defined:
+            first, end = np.int64(text.long_forms[first, 0]), np.int64(text.long_forms[first, 1])
         style, languages = casing(rows, first, end), languages_of(rows, first, end, text.languages)
         other_case = np.float32(0.6 if uncased else 0.15)  # what uses in another letter case count for
         for source in range(3):
@@ -46,7 +48,7 @@ def _gather(tables: Tables, text: Text, spots: np.ndarray, features: np.ndarray,
             )
             if name < 0:
                 continue
-            borrowed = source == 2 or (source == 1 and spot.defined)
+
             main = source == 0 or (source == 1 and spot.name < 0)
             room, total = (GIVEN if spot.given >= 0 else FOUND) if main else BORROWED, np.float32(0)
             for at in range(np.int64(starts[name]), np.int64(starts[name + 1])):
@@ -67,7 +69,7 @@ def _gather(tables: Tables, text: Text, spots: np.ndarray, features: np.ndarray,
                         continue
                     row.spot, row.entity = number, sense.entity
                     room, count = room - 1, count + 1
-                if borrowed:
+                if source == 2:
                     row.routes |= SHORT_FORM
                     row.inherited = max(row.inherited, share if sense.routes & layout.WRITTEN else share / 2)
                 elif row.routes == 0:

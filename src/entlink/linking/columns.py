@@ -67,7 +67,15 @@ _LOCAL = {
     "context": ["words", "word_hits", "best_word", "near_words", "profile", "words_lead", "near_words_lead"],
     "type": ["person", "common_noun", "qualified"],
     "coherence": ["inherited", "outside_antecedent"],
-    "training": ["learned", "learned_share", "learned_similarity", "learned_fame", "learned_similarity_lead"],
+    "training": [
+        "learned",
+        "learned_share",
+        "learned_similarity",
+        "learned_covered",
+        "learned_votes",
+        "learned_fame",
+        "learned_similarity_lead",
+    ],
     "": ["rivals", "size", "has_antecedent", "unknown_antecedent", "context_size", *OF_SPOT],
 }
 _COLLECTIVE = {

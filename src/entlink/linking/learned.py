@@ -50,14 +50,13 @@ class Learned(NamedTuple):
         near = near_candidates(
             self.spelling, batch.text, batch.spots, np.flatnonzero(batch.spots["given"] >= 0)
         )
-        near = near[near["similarity"] > 0.4]
+        near = near[near["similarity"] > 0.3]
         rows = np.zeros(len(senses) + len(near), CANDIDATE)
         rows["spot"] = np.append(np.repeat(spots, np.diff(starts)), near["spot"])
         rows["entity"], rows["routes"] = np.append(senses["entity"], near["entity"]), LEARNED
-        rows["learned"][: len(senses)], rows["learned_similarity"][len(senses) :] = (
-            senses["weight"],
-            near["similarity"],
-        )
+        rows["learned"][: len(senses)] = senses["weight"]
+        for field, source in (("similarity", "similarity"), ("covered", "alias_covered"), ("votes", "votes")):
+            rows[f"learned_{field}"][len(senses) :] = near[source]
         batch.add_candidates(rows)
         places = self.entities.searchsorted(batch.entities) % len(self.entities)
         batch.candidates["learned_fame"] = np.log1p(

@@ -61,6 +61,7 @@ def _describe(
                 row.learned / learned,
                 row.learned_similarity,
             )
+            f.learned_covered, f.learned_votes = row.learned_covered, np.sqrt(row.learned_votes)
             f.learned_fame = row.learned_fame
             f.rivals, f.size = damp(np.float32(starts[number + 1] - starts[number] - 1)), size
             f.has_antecedent, f.unknown_antecedent = (

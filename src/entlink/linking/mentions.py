@@ -149,7 +149,7 @@ def _names(tables: Tables, rows: np.ndarray, spots: np.ndarray, common: bool, ou
             spot.variant >= 0,
             spot.defined,
         )
-        name = spot.variant if spot.name < 0 or (spot.defined and spot.variant >= 0) else spot.name
+        name = spot.variant if spot.name < 0 else spot.name
         if name < 0:
             continue
         linked, occurs = usage[name, layout.LINKED], usage[name, layout.OCCURS]

@@ -76,6 +76,13 @@ def _key(rows: np.ndarray, first: int, end: int) -> np.uint64:
 
 
 @kernel
+def _as_defined(index: PhraseIndex, rows: np.ndarray, long_forms: np.ndarray, token: int, own: int) -> int:
+    """An abbreviation is its long form's name, if that is known."""
+    name = find(index, _key(rows, np.int64(long_forms[token, 0]), np.int64(long_forms[token, 1])))
+    return name if name >= 0 else own
+
+
+@kernel
 def _camel_key(chars: np.ndarray, start: int, end: int) -> np.uint64:
     """The key of the words that capitals mark in an ASCII token, as in #ArabSpring; EMPTY if they mark one."""
     key, value = EMPTY, SEED
@@ -130,7 +137,7 @@ def _walk(text: Text, names: Names, usage: np.ndarray, common: bool, out: np.nda
                     name, variant = -1, name
                 defined = last == first and text.long_forms[first, 1] > 0
                 if defined:
-                    variant = find(index, _key(rows, text.long_forms[first, 0], text.long_forms[first, 1]))
+                    name, variant = _as_defined(index, rows, text.long_forms, first, name), -1
                 if last == first and row.gap & abc.TAG and name < 0:
                     variant = max(
                         variant, find(index, _camel_key(chars, np.int64(row.start), np.int64(row.end)))
@@ -185,7 +192,7 @@ def _look_up(text: Text, index: PhraseIndex, spots: np.ndarray) -> None:
         spot.name, spot.variant = find(index, spot.key), -1
         spot.defined = end == first + 1 and text.long_forms[first, 1] > 0
         if spot.defined:
-            spot.variant = find(index, _key(rows, text.long_forms[first, 0], text.long_forms[first, 1]))
+            spot.name = _as_defined(index, rows, text.long_forms, first, np.int64(spot.name))
             continue
         if end == first + 1:
             spot.variant = find(
