@@ -3,17 +3,16 @@
 python benchmarks/concepts.py [--kb DIR] [--split dev|test] [--errors] [--fit]
 """
 
-import argparse
 import csv
 import json
 import statistics
-import time
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from measuring import cpu_seconds, parser_for, percent, print_header, print_row, texts_of
 
 import entlink
 from entlink.concepts import METHODS, Conceptualizer
@@ -61,7 +60,7 @@ def senses(path: Path) -> list[Case]:
 
 
 def accuracy(cases: list[Case], answers: Sequence[tuple[Concept, ...]]) -> float:
-    return 100 * statistics.mean(bool(a) and c.accepts(a[0]) for c, a in zip(cases, answers, strict=True))
+    return statistics.mean(bool(a) and c.accepts(a[0]) for c, a in zip(cases, answers, strict=True))
 
 
 def linked(kb: KnowledgeBase, path: Path) -> list[Case]:
@@ -82,7 +81,7 @@ def in_context(
 
 
 def report_senses(model: Conceptualizer, sets: dict[str, list[Case]], errors: bool) -> None:
-    print("| Set | Cases | No context | context | context, exact span | walk |\n|---|---|---|---|---|---|")
+    print_header("Set", "Cases", "No context", "context", "context, exact span", "walk")
     for name, cases in sets.items():
         alone = [model.concepts_of(case.text[case.start : case.end]) for case in cases]
         found = [
@@ -91,7 +90,7 @@ def report_senses(model: Conceptualizer, sets: dict[str, list[Case]], errors: bo
             in_context(model, cases, exact=True),
             in_context(model, cases, "walk"),
         ]
-        print(f"| {name} | {len(cases)} | " + " | ".join(f"{accuracy(cases, a):.1f}" for a in found) + " |")
+        print_row(name, len(cases), *(percent(accuracy(cases, answers)) for answers in found))
         for case, answer in zip(cases, found[1], strict=True):
             if errors and name.startswith("queries") and not (answer and case.accepts(answer[0])):
                 print(f"    {case.text}: {[concept.name for concept in answer[:3]]}")
@@ -106,16 +105,16 @@ def report_hypernyms(model: Conceptualizer, data: Path, split: str) -> None:
         gold = {name.lower() for name in case["hypernyms"]}
         if found := model.concepts_of(case["term"], 15):
             ranks.append(next((1 / at for at, c in enumerate(found, 1) if c.name.lower() in gold), 0))
-    print("\n| Hypernyms | Terms | MRR | P@1 |\n|---|---|---|---|")
+    print_header("Hypernyms", "Terms", "MRR", "P@1")
     for name, size in {"all": len(cases), "known": len(ranks)}.items():
-        print(f"| {name} | {size} | {sum(ranks) / size:.3f} | {ranks.count(1) / size:.1%} |")
+        print_row(name, size, percent(sum(ranks) / size), percent(ranks.count(1) / size))
 
 
 def report_segmentation(model: Conceptualizer, data: Path, split: str) -> None:
     """Against the segmentation with most votes. Even rows are for development and odd ones for the test."""
     cases = rows(data / "concepts/segmentation.jsonl.gz")[split == "test" :: 2]
     results = {method: model.many([case["query"] for case in cases], method) for method in METHODS}
-    print("\n| Segmentation | Breaks right | Whole queries right | Joins right |\n|---|---|---|---|")
+    print_header("Segmentation", "Breaks right", "Whole queries right", "Joins right")
     for name, found in {"every word alone": [Conceptualization("", (), ())] * len(cases), **results}.items():
         agreed, exact, joins = [], [], []
         for case, result in zip(cases, found, strict=True):
@@ -127,24 +126,21 @@ def report_segmentation(model: Conceptualizer, data: Path, split: str) -> None:
             agreed += right
             exact.append(all(right))
             joins += [each for each, join in zip(right, joined, strict=True) if join]
-        shares = (f"{statistics.mean(each):.1%}" if each else "" for each in (agreed, exact, joins))
-        print(f"| {name} | {' | '.join(shares)} |")
+        print_row(
+            name, *(percent(statistics.mean(each) if each else None) for each in (agreed, exact, joins))
+        )
 
 
 def report_speed(model: Conceptualizer, data: Path) -> None:
-    titles = [row["text"] for row in csv.DictReader(read_lines(data / "short-texts/news-titles.csv.gz"))]
+    titles = texts_of(data / "short-texts/news-titles.csv.gz")
     searches = [row["query"] for row in rows(data / "concepts/segmentation.jsonl.gz")]
-    print("\n| Texts | Method | Texts a CPU-second | One text, ms |\n|---|---|---|---|")
+    print_header("Texts", "Method", "Texts a CPU-second", "One text, ms")
     for name, texts in {"queries": searches, "news titles": titles[:10_000]}.items():
         for method in METHODS:
             model.many(texts[:1000], method)
-            start = time.process_time()
-            model.many(texts, method)
-            middle = time.process_time()
-            for text in texts[:500]:
-                model.many([text], method)
-            alone = (time.process_time() - middle) * 1000 / 500
-            print(f"| {name} | {method} | {len(texts) / (middle - start):,.0f} | {alone:.2f} |")
+            batch = cpu_seconds(model.many, texts, method)
+            alone = statistics.mean(cpu_seconds(model.many, [text], method) for text in texts[:500])
+            print_row(name, method, f"{len(texts) / batch:,.0f}", f"{1000 * alone:.2f}")
 
 
 def fit(model: Conceptualizer, weighted: list[tuple[list[Case], float]]) -> Weights:
@@ -163,9 +159,7 @@ def fit(model: Conceptualizer, weighted: list[tuple[list[Case], float]]) -> Weig
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--kb", help="default: the starter")
+    parser = parser_for(__doc__)
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
     parser.add_argument("--errors", action="store_true", help="list the wrong queries")
     parser.add_argument("--fit", action="store_true", help="fit the default method's weights on the dev sets")

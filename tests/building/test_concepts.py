@@ -101,7 +101,7 @@ def test_a_mined_lexicon_is_stored_and_used(catalogue_kb, tmp_path, monkeypatch)
         ("wibble", "noun", "tata motors", 9),
     } <= set(count_tables(linker.kb)["words"])
     (verb,) = linker.concepts("zonked").terms
-    assert (verb.role, verb.concepts[0].name) == ("verb", "dish")
+    assert (verb.role, verb.concepts[0].name) == ("verb", "pizza")
     with pytest.raises(entlink.InputError, match="no nouns"):
         entlink.train_lexicon(path, [" "], jobs=1)
 

@@ -45,3 +45,11 @@ def test_empty_rows():
     empty = sparse.csr_array((3, 4), dtype=np.float32)
     assert kmedoids(empty, 2).labels.tolist() == [-1, -1, -1]
     assert row_maxima(empty)[1].tolist() == [-1, -1, -1]
+
+
+def test_light_rows_are_assigned_to_the_medoids_of_the_heavy(monkeypatch):
+    monkeypatch.setattr(module, "MAX_FITTED", 4)
+    rows = np.array([[0.1, 0], [0, 0.1], [5, 0], [0, 5], [4, 1], [1, 4]])
+    found = kmedoids(sparse.csr_array(rows), 2)
+    assert found.medoids.min() >= 2
+    assert found.labels.tolist() == [0, 1] * 3

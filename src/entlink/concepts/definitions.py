@@ -16,6 +16,9 @@ MAX_PHRASES = 4
 MAX_WORDS = 3
 QUALIFIER_USES = 10  # "(band)" is a type if this many entities have it as one; "(biology)" is not
 
+_ASIDE = r" ?\((?:[^()]|\([^()]*\))*\)?"
+_COPULA = r"(?s)^(?P<subject>.+?),? (?:is|was|are|were|refers to) (?P<rest>.+)"
+_OPENING = r"(?s)^(?:the |an? )?([^ ,]*).*"
 _CLASSES = "kinds?|types?|forms?|sorts?|species|genus|breed|variety|piece|class|family|name"
 _HEDGE = (
     rf"^(?:(?:an?|the|any|one of(?: the)?) )?(?:(?:[\pL-]+ ){{0,2}}(?:{_CLASSES}) (?:of|for) (?:an? |the )?)?"
@@ -24,13 +27,16 @@ _LINKS = "|".join(word for word, part in FUNCTION_PARTS.items() if part == PREPO
     "|of|to|that|which|who|whom|whose|where|when|is|was|are|were|best|born|known|made|built|written|held"
     "|found|set|sold|grown|spoken|native|famous|notable|active|responsible|able|common|similar|currently"
     "|originally|primarily|mainly|commonly|usually|often|typically|widely|most|now|also|first|consisting"
-    "|containing|comprising|starring|featuring|playing|serving|living|using|having|running|covering|involving"
+    "|capable|containing|comprising|starring|featuring|playing|serving|living|using|having|running|covering"
+    "|involving"
 )
 # The phrase ends at a linking word, or at a participle or adverb that is itself followed by one.
 _TAIL = (
     rf"(?:,? (?:(?:\pL+ly )?\pL{{2,}}[^e\PL]ed|\pL{{3,}}ly) (?:{_LINKS}|an?|the)\b| (?:{_LINKS}) |[.;:] ).*"
 )
-_DETAIL = r" (?:\pL+ly )?\pL{2,}(?:[^e\PL]ed|ing) (?:an?|the)\b.*"
+_DETAIL = (
+    r" (?:\pL+ly )?\pL{2,}(?:(?:[^e\PL]ed|ing) (?:an?|the)|ed (?:and \pL+ed|\pL+ly) (?:by|in|to|at))\b.*"
+)
 _UPKEEP = (
     r"\b(?:births|deaths|stubs|articles|pages|lists?|(?:dis)?establishments|introductions|natives|alumni|"
     r"recipients|members|winners|nominees|entries|links|errors|words|terms|topics|debuts|endings|phrases)\b"
@@ -60,10 +66,28 @@ class Found(NamedTuple):
     texts: pa.Array
 
 
+def predicates(names: pa.Array, descriptions: pa.Array) -> pa.Array:
+    """What each description says that its entity is: the whole of a noun phrase, or what follows "is a".
+
+    A sentence that opens with the name or "The" and has no such verb says nothing.
+    """
+    texts = pc.replace_substring_regex(
+        pc.utf8_slice_codeunits(descriptions.fill_null(""), 0, 400), _ASIDE, ""
+    )
+    parts = pc.extract_regex(texts, _COPULA)
+    subjects, rests = (pc.struct_field(parts, field) for field in ("subject", "rest"))
+    relative = flags(pc.match_substring_regex(subjects, r"\b(?:that|which|who|whose|where)(?: [^,]*)?$"))
+    openings = (pc.replace_substring_regex(pc.utf8_lower(each), _OPENING, r"\1") for each in (names, texts))
+    other = flags(pc.or_(pc.equal(*openings), pc.starts_with(texts, "The "))) & flags(
+        pc.ends_with(texts, ".")
+    )
+    return pc.if_else(flags(parts.is_valid()) & ~relative, rests, pc.if_else(other, "", texts))
+
+
 def leading_phrases(texts: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
     """The coordinated noun phrases that open each text, in lower case: their text, place in it, and words."""
     texts = pc.utf8_lower(pc.utf8_slice_codeunits(texts.fill_null(""), 0, 200))
-    for pattern in (r" ?\([^)]*\)?", _HEDGE, _DETAIL, _TAIL, r"[.\s]+$"):
+    for pattern in (_ASIDE, _HEDGE, _DETAIL, _TAIL, r"[.,\s]+$"):
         texts = pc.replace_substring_regex(
             texts, pattern, "", max_replacements=1 if pattern == _HEDGE else None
         )
@@ -135,17 +159,16 @@ class Definitions:
         """
         bare = np.flatnonzero(pc.list_value_length(entities["types"]).fill_null(0).to_numpy() == 0)
         chosen = entities.select(["name", "description", "categories"]).take(bare)
-        described, weights, names = self._named(chosen["description"].combine_chunks())
+        titles = chosen["name"].combine_chunks()
+        described, weights, names = self._named(predicates(titles, chosen["description"].combine_chunks()))
         members, _, categories = flat(chosen["categories"])
         upkeep = pc.match_substring_regex(categories, _UPKEEP, ignore_case=True)
-        named = pc.replace_substring_regex(
-            chosen["name"].combine_chunks().take(members), "s?$", "s", max_replacements=1
-        )
+        named = pc.replace_substring_regex(titles.take(members), "s?$", "s", max_replacements=1)
         upkeep = pc.or_(upkeep, pc.equal(categories, named))  # "Hot dogs" does not make a hot dog a dog
         filed, shares, groups = self._named(pc.if_else(upkeep, "", categories), plural=True)
         uses = pa.concat_arrays([names, flat(entities["types"])[2]]).value_counts()
         usual = uses.field("values").filter(pc.greater_equal(uses.field("counts"), QUALIFIER_USES))
-        ends = pc.extract_regex(chosen["name"].combine_chunks(), r" \((?P<qualifier>[^(),]+)\)$")
+        ends = pc.extract_regex(titles, r" \((?P<qualifier>[^(),]+)\)$")
         qualified, sure, kinds = self._named(pc.struct_field(ends, "qualifier"))
         kept = flags(pc.and_(pc.is_in(kinds, usual), pc.invert(pc.is_in(kinds, pa.array(_FIELDS)))))
         return Found(

@@ -12,6 +12,7 @@ from scipy import sparse
 
 BLOCK_PRODUCTS = 1 << 24  # multiplications in one sparse product, which bounds its memory
 SEED_BLOCK = 1024
+MAX_FITTED = 50_000  # the heaviest rows, which choose the medoids; the others are only assigned
 
 
 class Clustering(NamedTuple):
@@ -92,7 +93,12 @@ def kmedoids(
     in the objective, which never falls.
     """
     rows, weights = unit_rows(matrix), matrix.sum(axis=1)
-    medoids = _seeds(rows, np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)], k, apart)
+    order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+    if len(order) > MAX_FITTED:
+        fitted = kmedoids(matrix[order[:MAX_FITTED]], k, floor=floor, apart=apart, rounds=rounds)
+        medoids = order[fitted.medoids]
+        return Clustering(_assign(rows, medoids, floor)[0], medoids, fitted.objective)
+    medoids = _seeds(rows, order, k, apart)
     if len(medoids) == 0:
         return Clustering(np.full(rows.shape[0], -1), medoids, [])
     labels, total = _assign(rows, medoids, floor)
