@@ -35,7 +35,7 @@ class Case(NamedTuple):
         return concept.name.lower() in self.accepted or concept.name.lower().split()[-1] in self.accepted
 
     def answer(self, result: Conceptualization, exact: bool) -> tuple[Concept, ...]:
-        """The concepts of the term that holds this span ("fox" in "fox news"), or with ``exact`` equals it."""
+        """The concepts of the term at this span ("fox news" for "fox"), or with ``exact`` equal to it."""
         for term in result.terms:
             if term.start < self.end and self.start < term.end:
                 return () if exact and (term.start, term.end) != (self.start, self.end) else term.concepts
