@@ -11,6 +11,7 @@ from entlink.building.ranker import Example, examples
 from entlink.building.word_vectors import with_vectors
 from entlink.errors import InputError, require_extra
 from entlink.files import AnyPath
+from entlink.formats.documents import parse
 from entlink.kb import KnowledgeBase, layout
 from entlink.kb.writing import write_part
 from entlink.linking.batch import Batch
@@ -22,7 +23,7 @@ from entlink.parallel import chunks
 from entlink.text.tokens import tokenize
 
 MENTIONS = 30_000  # of the knowledge base's own links
-MIN_STEPS = 10_000  # mentions seen in training: few examples are gone through often
+MIN_SEEN = 40_000  # mentions seen in training: few examples are gone through often
 
 Documents = Iterable[Mapping[str, Any]]
 
@@ -95,20 +96,24 @@ def _own_links(kb: KnowledgeBase, count: int) -> list[Mapping[str, Any]]:
     return [paragraphs[place] for place in order[sizes[:-1] < count]]
 
 
+def _checked(documents: Documents) -> Documents:
+    return (parse(("Document", number, dict(each)), spans=True) for number, each in enumerate(documents, 1))
+
+
 def training_data(
     space: Space, documents: Documents | None, count: int = MENTIONS
 ) -> tuple[Inputs, np.ndarray]:
     """The inputs of the documents' mentions, or of ``count`` own links, and which candidates are right."""
     kb, own, found = space.kb, documents is None, []
     with progress.step("Finding the candidates of the examples"):
-        source = _own_links(kb, count) if documents is None else documents
+        source = _own_links(kb, count) if documents is None else _checked(documents)
         for chunk in chunks(source, 100_000, lambda document: len(document["text"]) + 20):
             pages = np.array([kb.number(document["id"]) for document in chunk]) if own else None
             found += _labelled(space, examples(kb, chunk), pages)
     if not any(right.any() for _, right in found):
         raise InputError(
             "No labelled mention has its entity among its candidates, so there is nothing to learn. "
-            'Check that the documents have "mentions", and that their entities are ids of this knowledge base.'
+            'Check that the documents have "mentions" whose entities are ids in this knowledge base.'
         )
     return Inputs.join([inputs for inputs, _ in found]), np.concatenate([right for _, right in found])
 
@@ -142,7 +147,7 @@ def train_sil(
     kb = with_vectors(kb)
     ranker = Ranker(Space(kb), [part for part in PARTS if part not in without])
     inputs, right = training_data(ranker.space, documents)
-    losses = ranker.fit(inputs, right, epochs or int(np.clip(MIN_STEPS / len(inputs.sentences), 2, 30)))
+    losses = ranker.fit(inputs, right, epochs or int(np.clip(MIN_SEEN / len(inputs.sentences), 1, 10)))
     with write_part(kb.path, RANKER) as out:
         out.settings.update(lasting=True, basis=basis(kb))
         ranker.write(out)

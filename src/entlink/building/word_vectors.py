@@ -20,7 +20,8 @@ from entlink.kb.languages import language_bits
 from entlink.kb.word_vectors import PART, WordVectors, longest, part_name
 from entlink.kb.writing import write_part
 from entlink.models.cbow import BREAK, train_cbow
-from entlink.models.projection import Kind, fit_projection
+from entlink.models.projection import Kind, fit_projection, power
+from entlink.options import checked_texts
 from entlink.parallel import chunks
 from entlink.text.tokens import HAN, tokenize
 
@@ -87,11 +88,17 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)
 
 
-def _standard(table: WordVectors) -> WordVectors:
-    """Unit vectors whose weighted mean in running text is near zero, so that unrelated texts are orthogonal."""
+def _standard(table: WordVectors, whiten: bool = False) -> WordVectors:
+    """Unit vectors whose mean in running text is near zero, so that unrelated texts are orthogonal.
+
+    ``whiten`` also shrinks the few directions that would otherwise rule every cosine.
+    """
     rows, vectors = np.arange(len(table.vectors)), _unit(table.vectors.astype(np.float32))
     shares = (table.weights(rows) / (rows + 1)).astype(np.float32)
-    return table._replace(vectors=_unit(vectors - shares @ vectors / shares.sum()))
+    vectors -= (shares := shares / shares.sum()) @ vectors
+    if whiten:
+        vectors = vectors @ power(vectors.T * shares @ vectors, -0.5, ridge=0.2).astype(np.float32)
+    return table._replace(vectors=_unit(vectors))
 
 
 def store(kb: KnowledgeBase, table: WordVectors, lang: str | None = None) -> None:
@@ -99,7 +106,7 @@ def store(kb: KnowledgeBase, table: WordVectors, lang: str | None = None) -> Non
     with write_part(kb.path, part_name(lang)) as out:
         out.settings.update(lasting=True, space=kb.part(PART).file if lang else None)
         out.add_strings("word", table.words)
-        out.add("vectors", _standard(table).vectors.astype(np.float16))
+        out.add("vectors", _standard(table, whiten=not lang).vectors.astype(np.float16))
         out.add_index("words", table.phrases)
         out.add("rows", table.rows)
 
@@ -213,6 +220,7 @@ def train_vectors(
         )
     if vectors and (model or corpus is not None):
         raise InputError("Vectors from a file need no corpus and no model. Give one source or the other.")
+    corpus = None if corpus is None else checked_texts(corpus)
     if vectors:
         with progress.step(f"Reading {vectors}"):
             table = WordVectors.of(*read_vectors(vectors, MAX_WORDS))
@@ -226,4 +234,9 @@ def train_vectors(
         kb = with_vectors(kb)
         table = projected(kb, table, lang, projection or "wls")
     store(kb, table, lang)
-    return WordVectors.read(KnowledgeBase(path), lang)
+    stored = KnowledgeBase(path)
+    if kb.has(PART) and kb.part(PART).file != stored.part(PART).file:
+        progress.say(
+            "These replace other vectors, so train the ranker and any other language's vectors again."
+        )
+    return WordVectors.read(stored, lang)

@@ -1,11 +1,13 @@
 """``entlink train vectors`` and ``entlink train sil``."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 from entlink import progress
 from entlink.cli import options
+from entlink.errors import InputError
 
 KbOption = Annotated[
     str, Option("--kb", metavar="DIR", envvar="ENTLINK_KB", help="The knowledge base to store the result in.")
@@ -52,6 +54,10 @@ def vectors(
     from entlink.formats import read_documents
     from entlink.formats.word2vec import write_vectors
 
+    if output and Path(output).resolve() in [
+        Path(path).resolve() for path in (*(corpus or ()), file) if path
+    ]:
+        raise InputError(f"{output} is also an input. Name another file with -o.")
     texts = (each["text"] for each in read_documents(corpus, kind=kind, column=column)) if corpus else None
     table = train_vectors(kb, texts, lang=lang, vectors=file, model=model, projection=projection)
     if output:
@@ -67,7 +73,7 @@ def sil(
     ] = None,
     epochs: Annotated[
         int | None,
-        Option("--epochs", metavar="N", help="Passes over the examples. Default: 2, more for few."),
+        Option("--epochs", metavar="N", help="Passes over the examples. Default: 1 to 10, by their number."),
     ] = None,
     without: Annotated[
         list[str] | None,

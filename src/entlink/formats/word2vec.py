@@ -1,18 +1,20 @@
 """Word vectors in word2vec's formats: text (also fastText's .vec, and GloVe's with no header) and .bin."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
 
 from entlink.errors import InputError
-from entlink.files import AnyPath, open_bytes, plain_name, read_lines
+from entlink.files import AnyPath, open_bytes, open_text, plain_name
 from entlink.formats.writing import opened
 
 MAX_SIZE = 4096  # numbers in a vector
 MAX_WORD = 1000  # bytes
 
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _LAYOUT = "Each line must be a word and its numbers, with spaces between them and a dot for decimals."
 
 
@@ -34,8 +36,20 @@ def _cut_off(path: AnyPath, found: int, promised: int) -> InputError:
     )
 
 
+def _lines(path: AnyPath) -> Iterator[tuple[int, str]]:
+    with open_text(path, "surrogateescape") as file:
+        for number, line in enumerate(file, 1):
+            if not line.isascii() and _UNDECODED.search(line):
+                raise InputError(
+                    f"{path}, line {number}, is not UTF-8 text. "
+                    "End the name of a binary file in .bin, or save a text file as UTF-8."
+                )
+            if not line.isspace():
+                yield number, line
+
+
 def _text_rows(path: AnyPath) -> Iterator[tuple[str, np.ndarray]]:
-    lines = ((number, line) for number, line in enumerate(read_lines(path), 1) if not line.isspace())
+    lines = _lines(path)
     opening = list(islice(lines, 1))
     fields = opening[0][1].split() if opening else []
     header = _header(fields)
@@ -68,10 +82,10 @@ def _binary_rows(path: AnyPath) -> Iterator[tuple[str, np.ndarray]]:
             data = file.read(4 * size)
             if len(data) < 4 * size:
                 raise _cut_off(path, found, promised)
-            yield (
-                word.decode(errors="replace").strip(),
-                np.frombuffer(data, "<f4"),
-            )  # word2vec cuts long words
+            if found == 0 and b"." in data and not data.strip(b"0123456789+-.eE "):
+                raise InputError(f"{path} holds text. End its name in .vec or .txt instead of .bin.")
+            # word2vec cuts a long word short, even inside a character.
+            yield word.decode(errors="replace").strip(), np.frombuffer(data, "<f4")
 
 
 def read_vectors(path: AnyPath, limit: int | None = None) -> tuple[list[str], np.ndarray]:

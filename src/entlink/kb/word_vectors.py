@@ -61,6 +61,6 @@ class WordVectors(NamedTuple):
 
 
 def longest(matches: np.ndarray) -> np.ndarray:
-    """The matches that lie inside no other, in the order of the text. Of equal spans, the earlier row stays."""
+    """The matches that lie inside no other, in the order of the text. Of equal spans, the first stays."""
     matches = matches[np.lexsort((-matches[:, 1], matches[:, 0]))]
     return matches[matches[:, 1] > np.maximum.accumulate(np.append(0, matches[:, 1]))[:-1]]

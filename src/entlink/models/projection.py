@@ -25,25 +25,22 @@ class Projection(NamedTuple):
         return vectors @ self.matrix + self.offset
 
 
-def _regular(covariance: np.ndarray) -> np.ndarray:
-    return covariance + (RIDGE * covariance.diagonal().mean() + 1e-12) * np.eye(len(covariance))
-
-
-def _power(covariance: np.ndarray, exponent: float) -> np.ndarray:
-    values, vectors = np.linalg.eigh(_regular(covariance))
-    return vectors * values**exponent @ vectors.T
+def power(covariance: np.ndarray, exponent: float, ridge: float = RIDGE) -> np.ndarray:
+    """A power of a covariance matrix, once ``ridge`` times the mean variance is added in each direction."""
+    values, vectors = np.linalg.eigh(covariance)
+    return vectors * (values + ridge * values.mean() + 1e-12) ** exponent @ vectors.T
 
 
 def fit_projection(kind: Kind, source: np.ndarray, target: np.ndarray, weights: np.ndarray) -> Projection:
-    """The map that takes each row of ``source`` near the same row of ``target``. ``weights`` are the rows'."""
+    """The map that takes each row of ``source`` near the same row of ``target``. Each row has a weight."""
     shares = weights.astype(np.float64)[:, None] / weights.sum()
     source_mean, target_mean = (shares * source).sum(0), (shares * target).sum(0)
     x, y = (source - source_mean) * np.sqrt(shares), (target - target_mean) * np.sqrt(shares)
     if kind == "wls":
-        matrix = np.linalg.solve(_regular(x.T @ x), x.T @ y)
+        matrix = power(x.T @ x, -1) @ x.T @ y
     else:
-        whiten = _power(x.T @ x, -0.5)
-        left, correlations, right = np.linalg.svd(whiten @ x.T @ y @ _power(y.T @ y, -0.5))
+        whiten = power(x.T @ x, -0.5)
+        left, correlations, right = np.linalg.svd(whiten @ x.T @ y @ power(y.T @ y, -0.5))
         kept = len(correlations) if kind == "multicca" else (len(correlations) + 1) // 2
-        matrix = whiten @ left[:, :kept] @ right[:kept] @ _power(y.T @ y, 0.5)
+        matrix = whiten @ left[:, :kept] @ right[:kept] @ power(y.T @ y, 0.5)
     return Projection(matrix.astype(np.float32), (target_mean - source_mean @ matrix).astype(np.float32))

@@ -22,7 +22,8 @@ SENTENCE_WORDS, PARAGRAPH_WORDS, PAGE_WORDS = 48, 24, 48
 #: The pipeline's features that mean the same in every language. Counts of anchors do not.
 _SHARED = """prior log_prior prior_lead fame fame_lead inherited outside_antecedent unknown_antecedent rivals
 similarity similarity_lead spot_covered alias_covered by_variant by_near person common_noun qualified"""
-LEXICAL = (*_SHARED.split(), "is_title", "is_part", "other_names", "title_overlap")
+LEXICAL = ("belief", *_SHARED.split(), "is_title", "is_part", "other_names", "title_overlap")
+LOG_SCALE = 7  # brings the logarithm of a belief to about the range of a cosine
 _PARTIAL = layout.SURNAME | layout.LEADING | layout.TRAILING | layout.ACRONYM
 
 
@@ -43,7 +44,7 @@ class Space:
         self.bits = [1, *(language_bits(self.languages, code) for code in self.codes)]
 
     def words(self, tokens: Tokens, languages: int = 1) -> np.ndarray:
-        """Rows of (first token, end token, word). Chinese characters are read in any language that has them."""
+        """Rows of (first token, end token, word). Chinese characters need no ``languages``."""
         found = []
         for number in sorted(range(len(self.tables)), key=lambda n: (not self.bits[n] & languages, n == 0)):
             matches = self.tables[number].matches(tokens) + np.array([0, 0, self.origins[number]], np.int32)
@@ -56,12 +57,13 @@ class Space:
         return self.own.find(self.kb.words.index.keys[stems.ravel()]).reshape(stems.shape) + 1
 
     def check(self, batch: Batch) -> None:
-        """Refuse text in a language that has names but no vectors, since none of its context could be read."""
-        tokens, wanted = batch.text.tokens, batch.text.languages
+        """Refuse text in a language that has names but no vectors: none of its context could be read."""
+        tokens, wanted, own = batch.text.tokens, batch.text.languages, self.languages[0]
         chinese = np.diff(np.append(0, np.cumsum(tokens.rows["shape"] == HAN))[tokens.offsets])
-        if len(self.tables) == 1 and (2 * chinese > np.diff(tokens.offsets))[: len(batch.texts)].any():
-            wanted |= language_bits(self.languages, "zh") * (self.languages[0] != "ja")
-        if wanted > 1 and not any(bits & wanted for bits in self.bits[1:]):
+        if wanted == 1 and own != "ja" and (2 * chinese > np.diff(tokens.offsets))[: len(batch.texts)].any():
+            wanted = language_bits(self.languages, "zh")
+        wanted &= ~language_bits(self.languages, own)
+        if wanted and not any(bits & wanted for bits in self.bits):
             code = next(code for code in self.languages[1:] if language_bits(self.languages, code) & wanted)
             raise KnowledgeBaseError(
                 f"The method sil has no word vectors for the language {code!r}, or only outdated ones. "
@@ -87,10 +89,15 @@ class Inputs(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))._replace(starts=starts)
 
 
+def _belief(rows: np.ndarray) -> np.ndarray:
+    """How likely each candidate is by its names alone: as written, as a short form, or nearly spelt."""
+    return rows["prior"] + rows["inherited"] + rows["similarity"] ** 4 / 10
+
+
 def shortlist(batch: Batch) -> np.ndarray:
     """The candidates worth reading: each mention's likeliest by their names. Mere context has none."""
     rows, spots = batch.candidates, batch.candidates["spot"]
-    order = np.lexsort((-rows["prior"] - rows["inherited"] - rows["similarity"] / 10, spots))
+    order = np.lexsort((-_belief(rows), spots))
     kept = np.sort(order[np.arange(len(rows)) - batch.starts[spots] < CANDIDATES])
     return kept[batch.spots["given"][spots[kept]] >= 0] if batch.spans_given else kept
 
@@ -159,7 +166,7 @@ def _pages(space: Space, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _lexical(batch: Batch, chosen: np.ndarray, titles: np.ndarray, sentences: np.ndarray) -> np.ndarray:
-    """A row of LEXICAL for each chosen candidate, given the words of its title and of its mention's sentences."""
+    """A row of LEXICAL for each chosen candidate, given the words of its title and sentences."""
     rows, spots = batch.candidates, batch.candidates["spot"]
     _, pairs = np.unique(batch.documents[spots] << 32 | rows["entity"], return_inverse=True)
     _, names = np.unique(batch.spots["key"][spots] + pairs.astype(np.uint64), return_inverse=True)
@@ -168,8 +175,9 @@ def _lexical(batch: Batch, chosen: np.ndarray, titles: np.ndarray, sentences: np
     seen = (titles[:, :, None] == sentences[:, None]).any(2) & (titles > 0)
     own = rows["routes"] & (layout.TITLE | layout.LABEL) > 0, rows["routes"] & _PARTIAL > 0, np.tanh(others)
     overlap = seen.sum(1) / (titles > 0).sum(1).clip(1)
+    belief = 1 + np.log(_belief(rows) + 1e-3) / LOG_SCALE
     shared = local_features(batch)[:, places(_SHARED.split(), "local")]
-    return np.column_stack([np.column_stack([shared, *own])[chosen], overlap]).astype(np.float32)
+    return np.column_stack([np.column_stack([belief, shared, *own])[chosen], overlap]).astype(np.float32)
 
 
 def read_inputs(space: Space, batch: Batch, rows: np.ndarray) -> Inputs:

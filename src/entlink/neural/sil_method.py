@@ -28,7 +28,8 @@ def _read_ranker(kb: KnowledgeBase) -> "Ranker":
 
     if not kb.has(RANKER) or kb.part(RANKER).settings["basis"] != basis(kb):
         state = "was trained with other word vectors or features" if kb.has(RANKER) else "is not trained yet"
-        raise KnowledgeBaseError(f"The method sil {state}. Run: entlink train sil --kb {kb.path}")
+        labels = "" if kb.has("passages") else " labelled.jsonl"
+        raise KnowledgeBaseError(f"The method sil {state}. Run: entlink train sil{labels} --kb {kb.path}")
     return Ranker.read(Space(kb), kb.part(RANKER))
 
 

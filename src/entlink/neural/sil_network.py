@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import max_pool2d, normalize, pad
+
+from entlink.neural.sil_inputs import LOG_SCALE
 
 #: The parts that can be left out. The lexical features and the classifier are always there.
 PARTS = ("cnn", "lstm", "ldc", "mpcm")
@@ -36,7 +38,7 @@ class Pairs(NamedTuple):
 
 
 def _present(text: Tensor) -> Tensor:
-    return text.abs().sum(-1, keepdim=True).sign()
+    return text.norm(dim=-1, keepdim=True).sign()
 
 
 def _mean(values: Tensor, present: Tensor) -> Tensor:
@@ -47,20 +49,20 @@ def _cosine(a: Tensor, b: Tensor) -> Tensor:
     return (normalize(a, dim=-1, eps=1e-6) * normalize(b, dim=-1, eps=1e-6)).sum(-1)
 
 
-class Convolution(nn.Module):
-    """tanh of a filter over each two words, then the mean."""
+def _pooled(responses: Tensor, present: Tensor) -> Tensor:
+    """A CNN over each two words, with mean pooling, from each word's responses as first and second."""
+    first, second = responses.chunk(2, -1)
+    return _mean(torch.tanh(first + pad(second[:, 1:], (0, 0, 0, 1))), present)
 
-    def __init__(self, size: int, width: int) -> None:
-        super().__init__()
-        self.filters = nn.Linear(size, 2 * width, bias=False)
 
-    def forward(self, text: Tensor, present: Tensor) -> Tensor:
-        this, following = self.filters(text).chunk(2, -1)
-        return _mean(torch.tanh(this + nn.functional.pad(following[:, 1:], (0, 0, 0, 1))), present)
+def _dots(of_candidates: Tensor, of_mentions: Tensor, own: Tensor) -> Tensor:
+    """N x a x b: each candidate's a vectors with its mention's b, which are not copied for it."""
+    groups = of_candidates.split(own.bincount().tolist())
+    return torch.cat([group @ vectors.T for group, vectors in zip(groups, of_mentions, strict=True)])
 
 
 class FineContext(nn.Module):
-    """An LSTM toward the mention from each side, and a tensor network over their means: tanh([l;r]ᵀ W_k [l;r]).
+    """An LSTM from each side, and a tensor network on their means: tanh([l;r]ᵀ W_k [l;r]).
 
     A constant joins [l;r], which gives the network its linear terms.
     """
@@ -73,31 +75,39 @@ class FineContext(nn.Module):
     def forward(self, pairs: Pairs) -> Tensor:
         states = torch.cat([self.left(pairs.lefts)[0].mean(1), self.right(pairs.rights)[0].mean(1)], 1)
         sums = states.new_zeros(len(pairs.sentences), 2 * STATE + 1)
-        sums = sums.index_add(0, pairs.occurrence_of, nn.functional.pad(states, (0, 1), value=1))
+        sums = sums.index_add(0, pairs.occurrence_of, pad(states, (0, 1), value=1))
         both = sums / sums[:, -1:].clamp(min=1)
         return torch.tanh(self.tensor((both[:, :, None] * both[:, None]).flatten(1)))
 
 
-def decompose(text: Tensor, other: Tensor, similarities: Tensor) -> tuple[Tensor, Tensor]:
-    """Each word as its parts parallel and orthogonal to its best match in the other text."""
-    best = similarities.argmax(2, keepdim=True).expand(-1, -1, other.shape[2])
-    match = normalize(other.gather(1, best), dim=-1)
-    parallel = (text * match).sum(-1, keepdim=True) * match
-    return parallel, text - parallel
-
-
 class Decomposition(nn.Module):
-    """LDC (Wang et al. 2016): both texts decomposed, and composed by one CNN with a channel for each part."""
+    """LDC (Wang et al. 2016): each word u is split into p, parallel to its best match in the other text, and
+    the orthogonal u − p. One CNN, with a channel for each, composes both texts. A match must have a
+    positive cosine.
+
+    The filters are linear, so A p + B (u − p) is found as B u + (A − B) p, with no copy of the split vectors.
+    """
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.compose = Convolution(2 * size, FILTERS)
+        self.parallel, self.orthogonal = (nn.Linear(size, 2 * FILTERS, bias=False) for _ in range(2))
 
-    def forward(self, sentences: Tensor, paragraphs: Tensor) -> Tensor:
-        similarities = normalize(sentences, dim=-1) @ normalize(paragraphs, dim=-1).mT
-        sides = (sentences, paragraphs, similarities), (paragraphs, sentences, similarities.mT)
-        a, b = (self.compose(torch.cat(decompose(*side), -1), _present(side[0])) for side in sides)
-        return torch.cat([a * b, (a - b).abs()], 1)
+    def forward(self, pairs: Pairs) -> Tensor:
+        own, texts = pairs.mention_of, (pairs.paragraphs, pairs.sentences)
+        rows = torch.arange(len(own), device=own.device), own
+        lengths = [text.norm(dim=-1, keepdim=True) for text in texts]
+        inverses = [length.sign() / length.clamp(min=1e-6) for length in lengths]
+        difference, dots, composed = self.parallel.weight - self.orthogonal.weight, _dots(*texts, own), []
+        for this, other, products in (0, 1, dots), (1, 0, dots.mT):
+            extents, best = (products * inverses[other][rows[other]].mT).max(2)
+            directions = texts[other] @ difference.T * inverses[other]
+            places = rows[other][:, None] * directions.shape[1] + best
+            matched = directions.flatten(0, 1).index_select(0, places.ravel()).unflatten(0, best.shape)
+            responses = (
+                self.orthogonal(texts[this]).index_select(0, rows[this]) + extents.relu()[..., None] * matched
+            )
+            composed.append(_pooled(responses, lengths[this].sign()[rows[this]]))
+        return torch.cat([composed[0] * composed[1], (composed[0] - composed[1]).abs()], 1)
 
 
 class Matching(nn.Module):
@@ -110,15 +120,17 @@ class Matching(nn.Module):
         super().__init__()
         self.perspectives = nn.Parameter(1 + 0.3 * torch.randn(PERSPECTIVES, size))
 
-    def forward(self, sentences: Tensor, paragraphs: Tensor) -> Tensor:
-        squares = self.perspectives**2
-        others = torch.cat([paragraphs.sum(1, keepdim=True), paragraphs], 1)
-        u_scale, v_scale = ((text**2 @ squares.T + 1e-8).rsqrt().mT for text in (sentences, others))
-        dots = (sentences[:, None] * squares[:, None]).flatten(1, 2) @ others.mT
-        cosines = dots.unflatten(1, (PERSPECTIVES, -1)) * u_scale[..., None] * v_scale[:, :, None]
-        words = _present(paragraphs).sum(1, keepdim=True).clamp(min=1)
-        matches = cosines[..., 0], cosines[..., 1:].max(3).values, cosines[..., 1:].sum(3) / words
-        return _mean(torch.cat(matches, 1).mT, sentences.norm(dim=-1, keepdim=True))
+    def forward(self, pairs: Pairs) -> Tensor:
+        squares, own, paragraphs = self.perspectives**2, pairs.mention_of, pairs.paragraphs
+        u, v = pairs.sentences, torch.cat([paragraphs.sum(1, keepdim=True), paragraphs], 1)
+        u_scale, v_scale = ((text * text @ squares.T + 1e-8).rsqrt()[..., None] for text in (u, v))
+        seen = (u[:, :, None] * squares * u_scale).transpose(1, 2).flatten(1, 2)
+        cosines = _dots(v, seen, own).unflatten(2, (PERSPECTIVES, -1)) * v_scale
+        full, words = cosines.split([1, paragraphs.shape[1]], 1)
+        count = _present(paragraphs).sum(1, keepdim=True).clamp(min=1)
+        closest = max_pool2d(words.permute(0, 2, 3, 1), (1, words.shape[1]))  # much faster than max
+        matches = full[:, 0], closest[..., 0].relu(), words.sum(1) / count
+        return _mean(torch.cat(matches, 1).mT, u.norm(dim=-1, keepdim=True)[own])
 
 
 class Binning(nn.Module):
@@ -141,12 +153,12 @@ class SilNetwork(nn.Module):
         super().__init__()
         self.parts = tuple(parts)
         self.entity = nn.Linear(size, WIDTH, bias=False)
-        self.sentence, self.paragraph = Convolution(size, WIDTH), Convolution(size, WIDTH)
+        self.sentence, self.paragraph = (nn.Linear(size, 2 * WIDTH, bias=False) for _ in range(2))
         self.fine, self.ldc, self.mpcm = FineContext(size), Decomposition(size), Matching(size)
         with torch.no_grad():  # all three start as one rotation, so the cosines mean something at once
             nn.init.orthogonal_(self.entity.weight, gain=2)
             for convolution in (self.sentence, self.paragraph):
-                convolution.filters.weight.mul_(0.1)[:WIDTH] = self.entity.weight
+                convolution.weight.mul_(0.1)[:WIDTH] = self.entity.weight
         scalars = lexical + 2 * ("cnn" in parts) + ("lstm" in parts) + 3 * PERSPECTIVES * ("mpcm" in parts)
         self.binning = Binning(scalars)
         self.classifier = nn.Sequential(
@@ -160,19 +172,24 @@ class SilNetwork(nn.Module):
         own, entities = pairs.mention_of, torch.tanh(self.entity(pairs.entities))
         found = {"lexical": pairs.lexical}
         if "cnn" in self.parts:
-            sentences = self.sentence(pairs.sentences, _present(pairs.sentences))[own]
-            paragraphs = self.paragraph(pairs.paragraphs, _present(pairs.paragraphs))
+            sentences = _pooled(self.sentence(pairs.sentences), _present(pairs.sentences))[own]
+            paragraphs = _pooled(self.paragraph(pairs.paragraphs), _present(pairs.paragraphs))
             found["cnn"] = torch.stack([_cosine(sentences, entities), _cosine(sentences, paragraphs)], 1)
         if "lstm" in self.parts:
             found["lstm"] = _cosine(self.fine(pairs)[own], entities)[:, None]
         if "ldc" in self.parts:
-            found["ldc"] = self.ldc(pairs.sentences[own], pairs.paragraphs)
+            found["ldc"] = self.ldc(pairs)
         if "mpcm" in self.parts:
-            found["mpcm"] = self.mpcm(pairs.sentences[own], pairs.paragraphs)
+            found["mpcm"] = self.mpcm(pairs)
         return found
 
     def forward(self, features: dict[str, Tensor]) -> Tensor:
-        """LDC's composed vector is read as it is, and every similarity through the bins."""
+        """LDC's composed vector is read as it is, and every similarity through the bins.
+
+        The first lexical feature is a scaled log prior. It is added to the result, so that a network
+        with little training gives the commonest sense.
+        """
         scalars = torch.cat([values for name, values in features.items() if name != "ldc"], 1)
         composed = [features["ldc"]] if "ldc" in features else []
-        return self.classifier(torch.cat([self.binning(scalars), *composed], 1))[:, 0]
+        learned = self.classifier(torch.cat([self.binning(scalars), *composed], 1))[:, 0]
+        return learned + LOG_SCALE * (scalars[:, 0] - 0.8)

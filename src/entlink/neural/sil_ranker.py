@@ -55,7 +55,7 @@ class Ranker:
         ), rows
 
     def logits(self, inputs: Inputs, explain: bool = False) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """Each candidate's logit and, with ``explain``, how far it falls when one part's features are zero."""
+        """Each candidate's logit and, with ``explain``, its fall when one part's features are zero."""
         logits, count = np.zeros(len(inputs.lexical), np.float32), len(inputs.sentences)
         shares = {name: logits.copy() for name in ("lexical", *self.network.parts) if explain}
         with torch.inference_mode():
@@ -69,7 +69,7 @@ class Ranker:
         return logits, shares
 
     def fit(self, inputs: Inputs, right: np.ndarray, epochs: int) -> list[float]:
-        """Minimise −log P(the right candidate, or none), where none has the logit 0. Gives each step's loss."""
+        """Minimise −log P(the right candidate, or none), where none has the logit 0. Gives the losses."""
         network, random, count = self.network, np.random.default_rng(0), len(inputs.sentences)
         cuts = range(BATCH, count, BATCH)
         batches = [batch for _ in range(epochs) for batch in np.split(random.permutation(count), cuts)]
