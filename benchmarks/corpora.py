@@ -203,7 +203,7 @@ def corpora(data: Path, kbs):
             )
     diseases = Corpus(kbs["diseases"], labelled("diseases", "catalogues/diseases-dev"), True, 5, 4)
     yield "diseases", diseases
-    yield from (("diseases", fold) for fold in folds(replace(diseases, weight=3, spot_weight=2)))
+    yield from (("diseases", fold) for fold in folds(replace(diseases, weight=3, spot_weight=2), 5))
     yield from (
         ("tweets", fold)
         for fold in folds(

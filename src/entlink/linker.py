@@ -13,8 +13,9 @@ from entlink.kb import KnowledgeBase
 from entlink.kb.topics import Topic, Topics
 from entlink.linking.batch import Batch
 from entlink.linking.decision import Links, decide, documents
+from entlink.linking.given import Spans
 from entlink.linking.pieces import Item, is_long, link_pieces
-from entlink.linking.pipeline import Spans, prepare
+from entlink.linking.pipeline import prepare
 from entlink.methods import METHODS, method_named
 from entlink.options import Options, checked_spans, checked_text, checked_texts
 from entlink.parallel import chunks, workers

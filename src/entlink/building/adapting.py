@@ -25,7 +25,7 @@ from entlink.text import alphabet as abc
 from entlink.text.phrases import EMPTY, find_phrases, make_index, new_marks, phrase_keys
 from entlink.text.tokens import tokenize
 
-FOLDS = 5
+FOLDS = 10
 PASSES, MAX_STEPS = 20, 3000
 
 

@@ -97,6 +97,11 @@ def derive_forms(
             form.casing, form.tail = casing(rows, start, stop), tail if kept else 0
             count += 1
         base = spans[1, 1]
+        if person and route & layout.TITLE and base == first + 3 and rows[first].shape != HAN:
+            form = out[count]  # without the middle name
+            form.key, form.alias = chain(chain(EMPTY, rows[first].hash), rows[base - 1].hash), alias
+            form.routes, form.gaps, form.casing, form.tail = layout.BASE, 0, CAPITALISED, 0
+            count += 1
         known = traits[alias, layout.POPULARITY] >= MIN_POPULARITY or route & layout.CATALOGUE
         named = route & (layout.TITLE | layout.CATALOGUE)
         if not (named and known and 1 < base - first <= 7) or rows[first].shape == HAN:

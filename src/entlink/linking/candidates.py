@@ -32,7 +32,7 @@ def _gather(tables: Tables, text: Text, spots: np.ndarray, features: np.ndarray,
             > 0.5
         )
         first, end = np.int64(spot.name_first), np.int64(spot.name_end)
-        if spot.defined:
+        if spot.defined and spot.name >= 0:
             first, end = np.int64(text.long_forms[first, 0]), np.int64(text.long_forms[first, 1])
         style, languages = casing(rows, first, end), languages_of(rows, first, end, text.languages)
         other_case = np.float32(0.6 if uncased else 0.15)  # what uses in another letter case count for

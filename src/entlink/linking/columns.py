@@ -32,7 +32,7 @@ SPOT_FEATURES = _record(
     opens_sentence sentence_capitals sentence_uppers no_capitals short_text
     open_before quote_before tag_before hyphen_before comma_before capital_before upper_before number_before
     close_after open_after quote_after hyphen_after apostrophe_after comma_after ends_sentence ends_line
-    capital_after upper_after number_after inner_divider inner_hyphen inner_newline rarest commonest
+    capital_after upper_after number_after legal_form legal_form_after inner_divider inner_hyphen inner_newline rarest commonest
     named varied defined link_rate link_rate_known occurs capital_share alone_share shares_known
     uses lower_share casing_seen senses top_share fame counted person common_noun
     titled written catalogued surname acronym covered cover_rate covered_by_name inner_rate crossed_rate
@@ -43,7 +43,7 @@ SPOT_FEATURES = _record(
 #: What a candidate's networks see of its spot.
 OF_SPOT = """
     common single length lower upper han no_capitals short_text tag_before capital_before capital_after number_after
-    catalogued first_given last_family before_given named defined link_rate occurs capital_share counted written covered
+    legal_form catalogued first_given last_family before_given named defined link_rate occurs capital_share counted written covered
     """.split()  # noqa: SIM905
 
 #: A candidate's own features, under the signal that ``--explain`` credits them to.

@@ -6,6 +6,7 @@ from entlink.kb import layout
 from entlink.kernels import kernel
 from entlink.linking.batch import Text
 from entlink.linking.columns import SPOT_FEATURES, blank
+from entlink.linking.readings import is_legal_form
 from entlink.linking.tables import Tables
 from entlink.text import alphabet as abc
 from entlink.text.casing import ALL_LOWER, ALL_UPPER, FIRST_CAPITAL, casing, has_capital
@@ -129,6 +130,8 @@ def _shapes(text: Text, spots: np.ndarray, styles: np.ndarray, out: np.ndarray, 
             )
             f.comma_after, f.ends_line = after & abc.COMMA > 0, after & abc.NEWLINE > 0
         f.ends_sentence = after & SENTENCE > 0
+        f.legal_form = end > first + 1 and is_legal_form(rows[end - 1])
+        f.legal_form_after = not after & SENTENCE and is_legal_form(rows[end])
         f.inner_divider, f.inner_hyphen, f.inner_newline = (
             gaps & _SEPARATE > 0,
             gaps & (abc.HYPHEN | abc.JOINER) > 0,

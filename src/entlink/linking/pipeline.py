@@ -1,44 +1,26 @@
 """The steps that every method shares: from texts to spots with their candidates."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from entlink.kb import KnowledgeBase
 from entlink.kernels import kernel
-from entlink.linking.batch import Batch, Text, joined
+from entlink.linking.batch import Batch, joined
 from entlink.linking.candidates import named_candidates
 from entlink.linking.columns import SPOT_FEATURES, as_records
+from entlink.linking.given import Spans, given_spots
 from entlink.linking.learned import Learned, read_learned
 from entlink.linking.mentions import describe_spots
 from entlink.linking.near import near_candidates
 from entlink.linking.reading import read
 from entlink.linking.short_forms import find_antecedents
-from entlink.linking.spotting import find_spots, name_spots, place_spans
+from entlink.linking.spotting import find_spots
 from entlink.linking.tables import read_spelling, read_tables
 from entlink.linking.weights import read_weights
 from entlink.models.network import sigmoid
 
-Spans = Iterable[tuple[int, int]]
-
 MIN_MENTION, MIN_CONTEXT = 0.03, 0.2  # for a found spot to be kept: by itself, and beside given spans
-
-
-def _given_spots(
-    kb: KnowledgeBase, texts: list[str], spans: Sequence[Spans], lang: str | None
-) -> tuple[Text, np.ndarray]:
-    rows = np.array([(number, *span) for number, own in enumerate(spans) for span in own], np.int64).reshape(
-        -1, 3
-    )
-    spots, cutting = place_spans(text := read(kb, texts, lang), rows)
-    if cutting.any():
-        text = read(
-            kb, texts, lang, [texts[number][start:end] for number, start, end in rows[cutting].tolist()]
-        )
-        bounds = text.tokens.offsets[len(texts) :]
-        spots["name_first"][cutting], spots["name_end"][cutting] = bounds[:-1], bounds[1:]
-    name_spots(kb.memo(read_tables), text, spots)
-    return text, spots
 
 
 @kernel
@@ -70,7 +52,7 @@ def spot(
 ) -> Batch:
     """A batch of every spot, found or given, each as yet taken for a mention and with no candidates."""
     tables = kb.memo(read_tables)
-    text, given = (read(kb, texts, lang), None) if spans is None else _given_spots(kb, texts, spans, lang)
+    text, given = (read(kb, texts, lang), None) if spans is None else given_spots(kb, texts, spans, lang)
     spots = find_spots(tables.names, tables.usage, text, common)
     if learned:
         spots = learned.with_spots(text, spots)
