@@ -111,3 +111,10 @@ def test_seeded_and_input_unchanged():
 def test_mistakes(x, options):
     with pytest.raises(InputError):
         nmf.factorize(x, **options)
+
+
+def test_folded_in_rows_fit_as_well_as_fitted_ones():
+    x = planted()
+    h = nmf.factorize(x[:100], 6).h
+    rest = x[100:].toarray()
+    assert np.linalg.norm(rest - nmf.fold_in(x[100:], h) @ h) < 0.1 * np.linalg.norm(rest)

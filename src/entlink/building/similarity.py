@@ -20,9 +20,14 @@ MAX_RANK = 1024
 RANKS = (2, 4, 8, 16, 32, 64, 128)
 
 
+def fitted_count(kb: KnowledgeBase) -> int:
+    """How many of the best-known entities are factorised."""
+    return min(len(kb), max(5_000, min(len(kb) // 20, 100_000)))
+
+
 def occurrences(kb: KnowledgeBase, first: int, end: int) -> sparse.csr_array:
     """Rows of the NMF's matrix, entities × pages. Its pages are the best-known entities' own."""
-    x = link_rows(kb, first, end, pages=min(len(kb), max(5_000, min(len(kb) // 20, 100_000))))
+    x = link_rows(kb, first, end, fitted_count(kb))
     x.data /= np.repeat(np.sqrt(x.power(2).sum(1)), np.diff(x.indptr))
     return x
 
@@ -36,9 +41,11 @@ def train_nmf(
     """
     if rank is not None and not 1 <= rank <= MAX_RANK:
         raise InputError(f"The rank must be from 1 to {MAX_RANK}, not {rank}.")
-    fitted = occurrences(kb, 0, 1).shape[1]
+    fitted = fitted_count(kb)
     x = occurrences(kb, 0, fitted)
-    factors = factorize(x, rank, sparse_w=sparse_w, sparse_h=sparse_h, ranks=RANKS, tolerance=5e-3)
+    factors = factorize(
+        x, rank, sparse_w=sparse_w, sparse_h=sparse_h, ranks=RANKS, tolerance=2e-3, prunings=1
+    )
     with write_part(kb.path, "nmf") as out:
         out.settings = {"rank": factors.rank, "sparse_w": sparse_w, "sparse_h": sparse_h}
         out.settings["held_out"] = {str(tried): round(error, 4) for tried, error in factors.held_out.items()}

@@ -63,7 +63,7 @@ class EntlinkVectorizer(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Iterable[str], y: Any = None) -> sparse.csr_matrix:
-        if not self.kinds or not set(self.kinds) <= set(KINDS):
+        if not 0 < len(self.kinds) == len(KINDS.keys() & set(self.kinds)):
             raise InputError(f"kinds must be a list of some of {', '.join(KINDS)}, not {self.kinds!r}.")
         for opened in ("_linker", "_centres"):
             vars(self).pop(opened, None)

@@ -18,10 +18,10 @@ from entlink.models.network import sigmoid
 MAX_TOKENS = 4
 PAGES = 48  # about how many of the pages that link to an entity are read
 COUNTED = 1 << 24  # profile entries from which words' page counts are estimated
-MIN_PRIOR = 0.02  # below which a candidate is not a sense of the n-gram
+MIN_PRIOR = 0.2  # as a share of the commonest sense's; below it, a candidate is not compared
 
 #: The regression's weights for ``term_features``, then its intercept (see benchmarks/pruning.py).
-PRUNING = np.array([1, 0.3, 0.5, 0], np.float32)
+PRUNING = np.array([0.64, 0.078, 0.348, -0.445], np.float32)
 
 
 def term_features(batch: Batch) -> np.ndarray:
@@ -84,7 +84,7 @@ def _totals(
     out: np.ndarray,
 ) -> None:
     """``places`` holds where each word last stood in ``context``; ``together`` is zero between entities."""
-    total, current = float(len(inlinks.starts)), -1
+    total, current = len(inlinks.starts) - 1.0, -1
     for row in range(len(out)):
         first, end = context.starts[segments[row]], context.starts[segments[row] + 1]
         if segments[row] != current:
@@ -142,4 +142,4 @@ def _rank(batch: Batch) -> np.ndarray:
     return chances
 
 
-MI = Method(_rank, threshold=0.2)
+MI = Method(_rank, threshold=0.2, prune=prune)

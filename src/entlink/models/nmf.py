@@ -46,6 +46,7 @@ def factorize(
     iterations: int = 100,
     tolerance: float = 1e-4,
     ranks: Sequence[int] = RANKS,
+    prunings: int = 12,
     seed: int = 0,
 ) -> Factors:
     """Minimise ‖X − WH‖² over W, H ≥ 0.
@@ -54,6 +55,7 @@ def factorize(
     takes projected gradient steps (Hoyer 2004). A free factor takes coordinate descent (``hals``) or Lee
     and Seung's ``multiplicative`` update. It stops once an iteration adds less than ``tolerance`` to the
     explained part of ‖X‖², relatively. With no ``rank``, the best of ``ranks`` on held-out entries is used.
+    Fewer ``prunings`` of the start's spare components are quicker, and end in a slightly worse minimum.
     """
     x = nonnegative(x, "The matrix to factorise")
     if not x.nnz:
@@ -69,7 +71,7 @@ def factorize(
         held_out = held_out_errors(x, ranks, seed=seed)
         rank = min(held_out, key=held_out.__getitem__)
 
-    fit = _Fit(x, rank, rank, seed, solver, sparse_w, sparse_h)
+    fit = _Fit(x, rank, prunings, seed, solver, sparse_w, sparse_h)
     total = _squares(x.data)
     losses: list[float] = []
     for _ in range(iterations):
@@ -171,7 +173,7 @@ class _Factor:
 
 
 class _Fit:
-    """Both factors, updated in turn. Starting with ``spare`` components avoids poor local minima."""
+    """Both factors, updated in turn. A start with twice the rank, pruned by steps, avoids poor minima."""
 
     solver: Solver
 
@@ -179,20 +181,20 @@ class _Fit:
         self,
         x: sp.csr_array,
         rank: int,
-        spare: int,
+        prunings: int,
         seed: int,
         solver: Solver = "hals",
         sparse_w: float | None = None,
         sparse_h: float | None = None,
     ) -> None:
         transposed = x.T.tocsr()
-        w, h = _start(x, transposed, rank + spare, seed)
-        if spare:
-            self.solver = "hals"
+        w, h = _start(x, transposed, 2 * rank if prunings else rank, seed)
+        self.solver = "hals"
+        for step in range(1, prunings + 1):
             self.w, self.h = _Factor(x, w, None, False), _Factor(transposed, h, None, True)
-            for _ in range(3):
+            for _ in range(2 if step > 1 else 2 + prunings // 2):
                 self.iterate()
-            kept = _most_useful(self.w.gram * self.h.gram, rank)
+            kept = _most_useful(self.w.gram * self.h.gram, round(rank * 2 ** (1 - step / prunings)))
             w, h = w.take(kept, axis=1), h.take(kept, axis=1)
         if solver == "multiplicative":  # which cannot leave zero
             w, h = w + w.mean(), h + h.mean()
