@@ -7,19 +7,18 @@ It needs Linux and psutil.
 """
 
 import argparse
-import csv
 import os
-import random
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import suppress
-from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+from measuring import print_header, print_row
+from speed import catalogue
 
 DECOMPRESS = """
 import bz2, sys
@@ -30,7 +29,7 @@ for path in sys.argv[1:]:
 """
 
 
-class Cost(NamedTuple):
+class Usage(NamedTuple):
     cpu: float
     wall: float
     memory: int
@@ -49,8 +48,8 @@ def _disk(folder: Path | None) -> int:
     return 0
 
 
-def measure(*commands: list[object], watch: Path | None = None) -> Cost:
-    """Run commands in turn. Memory is sampled twice a second, and the size of ``watch`` now and then."""
+def watch_all(*commands: list[object], folder: Path | None = None) -> Usage:
+    """Run commands in turn. Memory is sampled twice a second, and the size of ``folder`` now and then."""
     before, start, memory, disk, samples = sum(os.times()[2:4]), time.perf_counter(), 0, 0, 0
     for command in commands:
         with tempfile.TemporaryFile() as output:
@@ -60,11 +59,11 @@ def measure(*commands: list[object], watch: Path | None = None) -> Cost:
                     status = process.wait(0.5)
                     break
                 memory, samples = max(memory, _memory(process)), samples + 1
-                disk = max(disk, _disk(watch if samples % 10 == 0 else None))
+                disk = max(disk, _disk(folder if samples % 10 == 0 else None))
             if status:
                 output.seek(0)
                 sys.exit(output.read().decode(errors="replace")[-3000:])
-    return Cost(sum(os.times()[2:4]) - before, time.perf_counter() - start, memory, disk)
+    return Usage(sum(os.times()[2:4]) - before, time.perf_counter() - start, memory, disk)
 
 
 def build_command(source: Path, kb: Path, *options: object) -> list[object]:
@@ -81,23 +80,6 @@ def peer_commands(command: str, dump: Path, folder: Path, jobs: int) -> list[lis
     ]
 
 
-def write_catalogue(path: Path, count: int) -> Path:
-    """Made-up products, with an id, a name, two aliases, a description, a type and a link."""
-    draw = random.Random(0)
-    syllables = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-    words = ["".join(draw.choices(syllables, k=draw.randint(2, 4))) for _ in range(100_000)]
-    zipf = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
-    with path.open("w", encoding="utf-8", newline="") as file:
-        out = csv.writer(file)
-        out.writerow(["id", "name", "aliases", "description", "types", "links"])
-        for row in range(count):
-            brand, line, *about = draw.choices(words, cum_weights=zipf, k=12)
-            model = f"{line.title()} {draw.randrange(10_000)}"
-            name, aliases = f"{brand.title()} {model}", f"{model}|{brand[:3].upper()}-{row}"
-            out.writerow([row, name, aliases, " ".join(about), words[row % 300], draw.randrange(count)])
-    return path
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["part", "sample", "catalogues"])
@@ -109,19 +91,18 @@ def main() -> None:
     dumps = sorted(sample.glob("*.xml*.bz2"))[: 1 if options.what == "part" else None]
 
     def report(what: str, *commands: list[object]) -> None:
-        cost = measure(*commands)
-        print(f"| {what} | {cost.cpu:.1f} | {cost.wall:.1f} | {cost.memory / 1e6:,.0f} |", flush=True)
+        cost = watch_all(*commands)
+        print_row(what, f"{cost.cpu:.1f}", f"{cost.wall:.1f}", f"{cost.memory / 1e6:,.0f}")
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         flags = ["--no-models"] if options.what == "part" else []
-        measure(build_command(options.data / "dumps/enwiki-2021-few.xml.bz2", folder / "warm", *flags))
-        print("| Run | Processor s | Clock s | Peak MB |\n|---|---|---|---|")
+        watch_all(build_command(options.data / "dumps/enwiki-2021-few.xml.bz2", folder / "warm", *flags))
         if options.what == "catalogues":
             for count in (5, 100_000, 1_000_000):
-                catalogue = write_catalogue(folder / "products.csv", count)
-                report(f"{count:,} rows", build_command(catalogue, folder / f"kb{count}", *jobs))
+                catalogue(count, folder, 0)
             return
+        print_header("Run", "Processor s", "Clock s", "Peak MB")
         report("Decompression alone, one core", [sys.executable, "-c", DECOMPRESS, *dumps])
         source = dumps[0] if options.what == "part" else sample
         report(" ".join(["entlink build", *flags]), build_command(source, folder / "kb", *jobs, *flags))

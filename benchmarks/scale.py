@@ -15,14 +15,13 @@ import string
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-from building import build_command, measure
+from building import build_command, watch_all
+from measuring import cpu_seconds, print_header, print_row, texts_of, word_count
 
 import entlink
-from entlink.formats import read_documents
 
 COPIES = 10
 _NAMES = re.compile(
@@ -82,13 +81,9 @@ def write_dumps(sample: Path, one: Path, ten: Path) -> None:
 
 def words_a_second(kbs: list[Path], texts: list[str]) -> list[float]:
     """The best of five turns each, by processor time."""
-    linkers, best = [entlink.load(kb) for kb in kbs], [float("inf")] * len(kbs)
-    for _ in range(5):
-        for number, linker in enumerate(linkers):
-            start = time.process_time()
-            list(linker.link_many(texts))
-            best[number] = min(best[number], time.process_time() - start)
-    return [sum(len(text.split()) for text in texts) / seconds for seconds in best]
+    linkers = [entlink.load(kb) for kb in kbs]
+    turns = [[cpu_seconds(list, linker.link_many(texts)) for linker in linkers] for _ in range(5)]
+    return (word_count(texts) / np.min(turns, axis=0)).tolist()
 
 
 def compare(folder: Path, options: argparse.Namespace) -> None:
@@ -96,14 +91,14 @@ def compare(folder: Path, options: argparse.Namespace) -> None:
     if not (folder / "ten").exists():
         write_dumps(options.data / "wikipedia-sample", *(folder / name for name in names))
     flags = ("-j", options.jobs, *([] if options.models else ["--no-models"]))
-    measure(build_command(options.data / "dumps/enwiki-2021-few.xml.bz2", folder / "warm-kb", *flags))
+    watch_all(build_command(options.data / "dumps/enwiki-2021-few.xml.bz2", folder / "warm-kb", *flags))
     kbs, costs = [folder / f"{name}-kb" for name in names], []
     for name, kb in zip(names, kbs, strict=True):
         shutil.rmtree(kb, ignore_errors=True)
-        costs.append(measure(build_command(folder / name, kb, *flags), watch=folder / f".{kb.name}.building"))
+        costs.append(watch_all(build_command(folder / name, kb, *flags), folder=folder / f".{kb.name}.building"))
         print(name, costs[-1], file=sys.stderr)
     facts = [entlink.open_kb(kb).describe() for kb in kbs]
-    texts = [document["text"] for document in read_documents(options.data / "linking/test/aida.jsonl.gz")]
+    texts = texts_of(options.data / "linking/test/aida.jsonl.gz")
     rows = {
         **{what.capitalize(): [fact[what] for fact in facts] for what in ("entities", "names", "links")},
         "Processor time, all processes, s": [cost.cpu for cost in costs],
@@ -114,9 +109,9 @@ def compare(folder: Path, options: argparse.Namespace) -> None:
         "Opening, ms": [1e3 * float(subprocess.check_output([sys.executable, "-c", OPEN, kb])) for kb in kbs],
         "Linking, words a second": words_a_second(kbs, texts),
     }
-    print("| | Sample | Ten times | Ratio |\n|---|---|---|---|")
+    print_header("", "Sample", "Ten times", "Ratio")
     for what, (small, large) in rows.items():
-        print(f"| {what} | {small:,.0f} | {large:,.0f} | {large / small:.2f} |")
+        print_row(what, f"{small:,.0f}", f"{large:,.0f}", f"{large / small:.2f}")
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from entlink.building.context import Build
 from entlink.building.entities import merge_records
 from entlink.building.stages import STAGES
 from entlink.building.staging import stage_sources
-from entlink.building.workspace import database, memory_bytes, workspace
+from entlink.building.workspace import database, default_memory, memory_bytes, workspace
 from entlink.errors import InputError
 from entlink.files import AnyPath
 from entlink.kb.base import KnowledgeBase
@@ -64,7 +64,7 @@ def build(
     mentions: str | None = None,
     models: bool = True,
     languages: Iterable[str] | None = None,
-    memory: str = "2GB",
+    memory: str | None = None,
     cluster: str | None = None,
     mirror: str | None = None,
 ) -> KnowledgeBase:
@@ -77,7 +77,7 @@ def build(
     """
     if mentions not in (None, "names", "all"):
         raise InputError(f"mentions must be 'names' or 'all', not {mentions!r}.")
-    count, limit = job_count(jobs), memory_bytes(memory)
+    count, limit = job_count(jobs), None if memory is None else memory_bytes(memory)
     kept = None if languages is None else [languages] if isinstance(languages, str) else list(languages)
     destination = Path(out).expanduser().resolve()
     _check_destination(destination)
@@ -85,7 +85,8 @@ def build(
     planned = plan(_local_paths(named, destination.parent, mirror))
     settings = {"language": "en", "mentions": "all", **planned.settings}
     settings["mentions"] = mentions or settings["mentions"]
-    small = sum(shard.size for shard in planned.shards) < SMALL
+    size = sum(shard.size for shard in planned.shards)
+    small, limit = size < SMALL, limit or default_memory(size)
     with workspace(destination, resumable=not small) as work:
         with database(work, limit, count) as db, workers(count, threads=small, cluster=cluster) as pool:
             _run(Build(work / "kb", work, db, pool, settings, models), planned, kept)

@@ -3,6 +3,7 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,40 +15,67 @@ from entlink.building.context import BATCH_ROWS
 from entlink.errors import InputError
 from entlink.kb import layout
 from entlink.kb.base import KnowledgeBase
+from entlink.kb.rows import ranges
+from entlink.kb.store import Rows, Strings
 from entlink.progress import track
 from entlink.sources.tables import write_tables
 from entlink.text.phrases import find_keys, phrase_keys
 
+CHUNK = 1 << 13  # entities
 
-def _row(kb: KnowledgeBase, number: int, spell_out_url: bool) -> dict[str, Any]:
-    entities, id = kb.entities, kb.entities.ids[number]
-    name = entities.name(number)
-    aliases, labels = {}, defaultdict(list)
-    for text, language, count in entities.aliases(number):
-        if language:
-            labels[language].append(text)
-        elif count or text != name:
-            aliases[text] = count
-    profile = kb.profiles.row(number) >> layout.WEIGHT_BITS
-    learned = [kb.words.texts[word] for word in profile.tolist()] if kb.has("passages") else []
-    lead = kb.lead(number)
-    return {
-        "id": id if id != name else None,
-        "name": name,
-        "description": entities.descriptions[number],
-        "aliases": aliases if any(aliases.values()) else list(aliases),
-        "labels": dict(labels),
-        "types": entities.types[number],
-        "categories": entities.categories[number],
-        "keywords": list(dict.fromkeys([*entities.keywords[number], *learned])),
-        "links": [entities.ids[target] for target in kb.outlinks.row(number).tolist()],
-        "redirects": entities.redirects[number],
-        "popularity": float(entities.traits[number, layout.POPULARITY]) or None,
-        "url": entities.entity(number).url if spell_out_url else entities.urls[number],
-        "qid": entities.qids[number],
-        "page": int(entities.pages[number]) or None,
-        "text": lead if lead != entities.descriptions[number] else None,
+
+def _cut(starts: np.ndarray, items: list[Any]) -> list[list[Any]]:
+    return [items[start:end] for start, end in pairwise(starts.tolist())]
+
+
+def _texts(rows: Rows, texts: Strings, numbers: np.ndarray, shift: int = 0) -> list[list[str]]:
+    """These rows, with each value replaced by the text that it numbers."""
+    starts, places = ranges(rows.starts[numbers], rows.starts[numbers + 1])
+    return _cut(starts, texts.arrow().take(rows.values[places] >> shift).to_pylist())
+
+
+def _columns(kb: KnowledgeBase, numbers: np.ndarray) -> dict[str, list[Any]]:
+    """What is stored of these entities, as Python values."""
+    entities, names = kb.part("entities"), kb.part("names")
+    columns = {
+        column: entities.strings(column).arrow().take(numbers).to_pylist()
+        for column in ("id", "name", "description", "url", "qid")
     }
+    for column in ("types", "categories", "keywords", "redirects"):
+        columns[column] = _texts(entities.rows(column), entities.strings(f"{column}.vocabulary"), numbers)
+    columns["links"] = _texts(kb.outlinks, kb.entities.ids, numbers)
+    columns["popularity"] = kb.entities.traits[numbers, layout.POPULARITY].tolist()
+    columns["page"] = kb.entities.pages[numbers].tolist()
+    starts, places = ranges(names["alias.starts"][numbers], names["alias.starts"][numbers + 1])
+    written = [names.strings(part).arrow().take(places).to_pylist() for part in ("alias", "alias.language")]
+    columns["aliases"] = _cut(starts, list(zip(*written, names["alias.count"][places].tolist(), strict=True)))
+    if kb.has("passages"):  # the prose stays behind, so what was learned from it goes along as keywords
+        columns["text"] = kb.part("passages").strings("lead").arrow().take(numbers).to_pylist()
+        learned = _texts(kb.profiles, kb.words.texts, numbers, layout.WEIGHT_BITS)
+        both = zip(columns["keywords"], learned, strict=True)
+        columns["keywords"] = [list(dict.fromkeys(given + words)) for given, words in both]
+    return columns
+
+
+def _rows(kb: KnowledgeBase, spell_out_urls: bool) -> Iterator[dict[str, Any]]:
+    for first in track(chunks := range(0, len(kb), CHUNK), "Writing entities", len(chunks)):
+        columns = _columns(kb, np.arange(first, min(first + CHUNK, len(kb))))
+        for number, values in enumerate(zip(*columns.values(), strict=True), first):
+            row = dict(zip(columns, values, strict=True))
+            if not row["name"]:
+                row["id"], row["name"] = None, row["id"]
+            aliases, labels = {}, defaultdict(list)
+            for text, language, count in row["aliases"]:
+                if language:
+                    labels[language].append(text)
+                elif count or text != row["name"]:
+                    aliases[text] = count
+            row["aliases"], row["labels"] = aliases if any(aliases.values()) else list(aliases), labels
+            if spell_out_urls:
+                row["url"] = kb.entities.entity(number).url
+            if row.get("text") == row["description"]:
+                del row["text"]
+            yield {column: value for column, value in row.items() if value}
 
 
 def _name_rows(kb: KnowledgeBase) -> Iterator[tuple[Any, ...]]:
@@ -75,11 +103,10 @@ def export(kb: KnowledgeBase, folder: str | PathLike[str]) -> None:
     if mixed:
         settings.pop("url", None)
     tables: dict[str, Iterable[tuple[Any, ...]]] = {"names": _name_rows(kb), **count_tables(kb)}
-    rows = (_row(kb, number, mixed) for number in track(range(len(kb)), "Writing entities", len(kb)))
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
-            write_tables(draft := Path(scratch) / "tables", rows, tables, settings)
+            write_tables(draft := Path(scratch) / "tables", _rows(kb, mixed), tables, settings)
             if folder.exists():
                 folder.rmdir()
             draft.rename(folder)

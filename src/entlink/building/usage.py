@@ -13,6 +13,7 @@ from entlink.building.prose import Prose, read_prose
 from entlink.kb import layout
 from entlink.kb.base import KnowledgeBase
 from entlink.kb.names import Names
+from entlink.kb.rows import ranges
 from entlink.kb.writing import write_part
 from entlink.progress import track
 from entlink.text import alphabet as abc
@@ -50,10 +51,9 @@ def count_words(tokens: Tokens) -> pa.Table:
     keys, tally = token_keys(tokens), np.zeros((len(tokens.rows), 4), np.int64)
     tally = tally[: _tally_words(tokens.rows, keys, np.full(len(keys) + 64, -1, np.int32), tally)]
     firsts = tokens.rows[tally[:, 0]]
-    sizes = firsts["end"] - firsts["start"] + 1
-    ends = np.cumsum(sizes)
-    chars = tokens.chars[np.arange(sizes.sum()) + np.repeat(firsts["start"] - ends + sizes, sizes)]
-    chars[ends - 1] = ord("\n")
+    starts, places = ranges(firsts["start"], firsts["end"] + 1)
+    chars = tokens.chars[places]
+    chars[starts[1:] - 1] = ord("\n")
     words = pc.split_pattern(pa.array([chars.tobytes().decode("utf-32-le").lower()]), "\n").flatten()[:-1]
     return pa.table([keys[tally[:, 0]], words, *tally[:, 1:].T], schema=WORD_COUNTS)
 

@@ -24,6 +24,11 @@ def memory_bytes(size: str) -> int:
     return int(count)
 
 
+def default_memory(size: int) -> int:
+    """A quarter of the sources' bytes, from 2 to 6 GB, so that English Wikipedia fits a machine of 16."""
+    return min(max(size // 4, 2 * 10**9), 6 * 10**9)
+
+
 @contextmanager
 def database(work: Path, memory: int, jobs: int) -> Iterator[duckdb.DuckDBPyConnection]:
     """An empty database that keeps at most ``memory`` bytes in memory."""

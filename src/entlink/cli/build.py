@@ -35,7 +35,7 @@ def build(
     ] = None,
     memory: Annotated[
         str | None,
-        Option(metavar="SIZE", help="For counting and merging, which spill beyond it. Default: 2GB."),
+        Option(metavar="SIZE", help="For counting and merging, which spill beyond it, such as 8GB."),
     ] = None,
     cluster: options.ClusterOption = None,
     mirror: Annotated[str | None, Option(metavar="URL", help="Download dumps from this mirror.")] = None,
