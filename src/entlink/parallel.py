@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -66,6 +67,7 @@ def job_count(jobs: int | None) -> int:
 
 def _start_worker(lifeline: Any) -> None:
     """Nothing is ever sent down the pipe. It closes when the parent dies, so a kill leaves no orphans."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the parent ends its workers
     gc.set_threshold(100_000)  # batches make many objects and few cycles
     atexit.register(gc.freeze)  # or exiting would walk through all of Numba's
 
@@ -89,7 +91,11 @@ def _processes(count: int) -> Iterator[Workers]:
     env["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # loky would take a knowledge base's mapped pages for a leak
     pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(lifeline,), env=env)
     with lifeline, held, pool:
-        yield Workers(pool, count)
+        try:
+            yield Workers(pool, count)
+        except KeyboardInterrupt:
+            pool.shutdown(kill_workers=True)
+            raise
 
 
 @contextmanager

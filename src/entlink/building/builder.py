@@ -21,6 +21,7 @@ from entlink.sources.records import Plan
 
 #: Bytes of sources below which a build runs on threads, which start at once, and keeps nothing if it fails.
 SMALL = 50 << 20
+MAX_THREADS = 8  # for a stage's own loops, each turn of which holds a large batch
 
 
 def _check_destination(out: Path) -> None:
@@ -88,8 +89,12 @@ def build(
     size = sum(shard.size for shard in planned.shards)
     small, limit = size < SMALL, limit or default_memory(size)
     with workspace(destination, resumable=not small) as work:
-        with database(work, limit, count) as db, workers(count, threads=small, cluster=cluster) as pool:
-            _run(Build(work / "kb", work, db, pool, settings, models), planned, kept)
+        with (
+            database(work, limit, count) as db,
+            workers(min(count, MAX_THREADS), threads=True) as threads,
+            workers(count, threads=small, cluster=cluster) as pool,
+        ):
+            _run(Build(work / "kb", work, db, pool, settings, models, threads), planned, kept)
         _check_destination(destination)
         publish(work / "kb", destination)
     return KnowledgeBase(destination)

@@ -1,7 +1,7 @@
 """What every stage of a build is handed."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -49,6 +49,7 @@ class Build:
     workers: Workers
     settings: dict[str, Any]
     models: bool
+    threads: Workers = field(default_factory=Workers)  # on this machine, for work on what is in memory
 
     def kb(self) -> KnowledgeBase:
         """The parts written so far."""

@@ -1,14 +1,14 @@
 """Each entity's profile: the words that tell that a text is about it."""
 
+import shutil
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from scipy import sparse
 
-from entlink.building.context import Build
+from entlink.building.context import Build, write_staged
 from entlink.building.prose import Prose, read_prose
 from entlink.building.words import tokenized
 from entlink.kb import layout
@@ -82,7 +82,7 @@ def _read_shard(kb: KnowledgeBase, folder: Path, files: list[Path]) -> None:
         prose = read_prose(kb, file)
         columns = map(np.concatenate, zip(_page_words(kb, prose), _link_words(kb, prose), strict=True))
         table = pa.table(dict(zip(_TRIPLES.names, columns, strict=True))).cast(_TRIPLES, safe=False)
-        pq.write_table(table, folder / f"{file.parent.stem}-{file.name}", use_dictionary=False)
+        write_staged(table, folder / f"{file.parent.stem}-{file.name}")
 
 
 def _membership(rows: Rows, first: int, end: int, width: int, most: int) -> sparse.csr_array:
@@ -119,6 +119,14 @@ def _kinds(kb: KnowledgeBase, first: int, own: sparse.csr_array, profiles: spars
     return kinds
 
 
+def _prose_counts(build: Build, first: int, end: int, width: int) -> sparse.csr_array:
+    # Whole numbers add up to the same sum in any order.
+    sql = "SELECT entity, word, round(weight * 256)::INT FROM triples WHERE entity >= ? AND entity < ?"
+    with build.db.cursor() as cursor:
+        entity, word, weight = cursor.execute(sql, [first, end]).fetchnumpy().values()
+    return sparse.csr_array((weight, (entity - first, word)), (end - first, width)) / 256
+
+
 def build_profiles(build: Build) -> None:
     """Profiles from names, descriptions, types and keywords; with models, from prose and neighbours too."""
     kb, folder = build.kb(), build.scratch("profiles")
@@ -129,37 +137,39 @@ def build_profiles(build: Build) -> None:
             pass
     build.view("unsorted_triples", sorted(folder.iterdir()), _TRIPLES)
     build.db.execute("CREATE TABLE triples AS FROM unsorted_triples ORDER BY entity")
-    entities = kb.entities
+    shutil.rmtree(folder)
+    entities, descriptions = kb.entities, kb.entities.descriptions.arrow()
     named = np.diff(entities.names.offsets) > 0
-    titles = _column_bags(kb, entities.ids) * ~named[:, None] + _column_bags(kb, entities.names)
-    own = 3 * titles + 2 * _column_bags(kb, entities.descriptions)
+    titles = sparse.csr_array(
+        _column_bags(kb, entities.ids) * ~named[:, None] + _column_bags(kb, entities.names)
+    )
     lists = [(entities.types, 3), (entities.keywords, 2), (entities.categories, 0.7)]
     lent = [(each.rows, weight * _column_bags(kb, each.vocabulary), 50) for each, weight in lists]
     if build.models:
-        lent += [(links, sparse.csr_array(0.3 * titles), NEIGHBOURS) for links in (kb.inlinks, kb.outlinks)]
+        faint = 0.3 * titles
+        lent += [(links, faint, NEIGHBOURS) for links in (kb.inlinks, kb.outlinks)]
+
+    def profile(first: int) -> tuple[sparse.csr_array, np.ndarray]:
+        end = min(first + CHUNK, len(entities))
+        borrowed = [_membership(rows, first, end, bags.shape[0], most) @ bags for rows, bags, most in lent]
+        described = word_bags(kb, tokenize(descriptions[first:end].to_pylist()))
+        typed = 3 * titles[first:end] + 2 * described + borrowed[0]
+        own = _prose_counts(build, first, end, len(kb.words)) + typed + _alias_words(kb, first, end)
+        counts = sparse.csr_array(sum(borrowed[1:], own))
+        counts.sort_indices()
+        best = _weighted(kb, counts, PROFILE_SIZE)
+        return best, _kinds(kb, first, typed, best)
+
     with write_part(build.folder, "profiles") as out:
         out.add("words.starts", np.zeros(1, np.int64))
         written = 0
-        for first in range(0, len(entities), CHUNK):
-            end = min(first + CHUNK, len(entities))
-            # Whole numbers add up to the same sum in any order.
-            sql = (
-                "SELECT entity, word, round(weight * 256)::INT FROM triples WHERE entity >= ? AND entity < ?"
+        for best, kinds in build.threads.map(profile, range(0, len(entities), CHUNK)):
+            levels = np.minimum(best.data * layout.WEIGHT_SCALE + 1, 2**layout.WEIGHT_BITS - 1)
+            out.add(
+                "words.values",
+                best.indices.astype(np.uint32) << layout.WEIGHT_BITS | levels.astype(np.uint32),
             )
-            entity, word, weight = build.db.execute(sql, [first, end]).fetchnumpy().values()
-            counts = sparse.csr_array((weight, (entity - first, word)), (end - first, len(kb.words))) / 256
-            borrowed = [
-                _membership(rows, first, end, bags.shape[0], most) @ bags for rows, bags, most in lent
-            ]
-            typed = own[first:end] + borrowed[0]
-            counts = sparse.csr_array(sum(borrowed[1:], counts + typed + _alias_words(kb, first, end)))
-            counts.sort_indices()
-            best = _weighted(kb, counts, PROFILE_SIZE)
-            levels = np.minimum(best.data * layout.WEIGHT_SCALE + 1, 2**layout.WEIGHT_BITS - 1).astype(
-                np.uint32
-            )
-            out.add("words.values", best.indices.astype(np.uint32) << layout.WEIGHT_BITS | levels)
             out.add("words.starts", written + best.indptr[1:].astype(np.int64))
-            out.add("kinds", _kinds(kb, first, typed, best))
+            out.add("kinds", kinds)
             written += best.nnz
     build.db.execute("DROP TABLE triples")

@@ -8,9 +8,8 @@ from importlib.resources import files
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from entlink.building.context import BATCH_ROWS, Build
+from entlink.building.context import BATCH_ROWS, Build, write_staged
 from entlink.building.usage import WORD_COUNTS, count_words
 from entlink.files import open_text
 from entlink.kb import layout
@@ -66,9 +65,9 @@ def _gather(build: Build, kb: KnowledgeBase) -> pa.Table:
     folder, entities = build.scratch("own_words"), kb.entities
     lists = (entities.types, entities.categories, entities.keywords)
     columns = [kb.part("names").strings("alias"), entities.descriptions, *(each.vocabulary for each in lists)]
-    for number, column in enumerate(columns):
-        for start, tokens in tokenized(column):
-            pq.write_table(count_words(tokens), folder / f"{number}-{start}.parquet", use_dictionary=False)
+    batches = (tokens for column in columns for _, tokens in tokenized(column))
+    for number, counts in enumerate(build.threads.map(count_words, batches)):
+        write_staged(counts, folder / f"{number}.parquet")
     build.view("own_words", sorted(folder.iterdir()), WORD_COUNTS)
     listed = build.db.sql(
         """SELECT lower(text) AS text, occurs::BIGINT AS uses, (occurs * (capital >= 0)::INT)::BIGINT AS inside,
