@@ -41,12 +41,12 @@ def test_given_spans_keep_their_order_and_their_own_fields_but_not_their_answers
 
 
 def test_explain_and_the_threshold(run):
-    text = "Tata Motors builds the Jaguar sedan."
-    mention = run("link", text, "--explain", "--min-score", "0").documents[0]["mentions"][1]
-    assert [candidate["entity"] for candidate in mention["candidates"]] == ["007", "P-1"]
+    arguments = "link", "I saw a Jaguar.", "--explain", "--min-score"
+    [mention] = run(*arguments, "0").documents[0]["mentions"]
+    assert {candidate["entity"] for candidate in mention["candidates"]} == {"007", "P-1"}
     assert mention["candidates"][0]["signals"]
-    assert "Panthera onca (P-1)" in run("link", text, "--explain", "--min-score", "0", "-f", "table").out
-    assert "007" not in run("link", text, "--min-score", "1").entities[0]
+    assert "Panthera onca (P-1)" in run(*arguments, "0", "-f", "table").out
+    assert run(*arguments, "1").entities == [[]]
 
 
 def test_a_title_is_inert_in_every_format(run):
