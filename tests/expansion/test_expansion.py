@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import entlink
-from entlink.expansion import neighbours, ranking
+from entlink.expansion import expand, neighbours, ranking
 from entlink.kb.similarity import SIMILARITIES
 
 TEXTS = [
@@ -53,11 +53,12 @@ def test_common_terms_are_expanded(starter):
 
 
 def test_context_chooses_among_neighbours(starter):
-    texts = ["Germany: scored goals, striker, goalkeeper", "Germany: nazi troops invaded, surrendered"]
-    sport, war = (ids(each) for each in starter.expand_many(texts, 200, mentions="names"))
-    assert war.index("Nazi Germany") < sport.index("Nazi Germany")
-    sport, war = starter.expand_many(texts, mentions="names", context=False)
-    assert ids(sport) == ids(war)
+    texts = ["Germany: poets, painters, composers", "Germany: troops invaded, surrendered"]
+    batch, _, links = entlink.Linker(starter.kb, method="prior").analyse(texts, [[(0, 7)]] * 2)
+    arts, war = map(ids, expand(batch, links, k=200))
+    assert war.index("Nazi Germany") < arts.index("Nazi Germany")
+    arts, war = map(ids, expand(batch, links, context=False))
+    assert arts == war
 
 
 def test_a_namesake_is_no_expansion(wiki_kb):

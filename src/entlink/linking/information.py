@@ -16,38 +16,52 @@ from entlink.linking.prior import prior
 from entlink.models.network import sigmoid
 
 MAX_TOKENS = 4
+THRESHOLD = 0.15  # the paper's ρ
 PAGES = 48  # about how many of the pages that link to an entity are read
 COUNTED = 1 << 24  # profile entries from which words' page counts are estimated
 MIN_PRIOR = 0.2  # as a share of the commonest sense's; below it, a candidate is not compared
 
-#: The regression's weights for ``term_features``, then its intercept (see benchmarks/pruning.py).
-PRUNING = np.array([0.64, 0.078, 0.348, -0.445], np.float32)
+#: The weights of ``term_features``, then the intercept, from benchmarks/pruning.py.
+PRUNING = np.array([1.01, -0.045, 0.198, 1.554], np.float32)
+
+
+def _names(batch: Batch) -> np.ndarray:
+    return np.where(batch.spots["name"] >= 0, batch.spots["name"], batch.spots["variant"])
 
 
 def term_features(batch: Batch) -> np.ndarray:
-    """For each spot: the log of its link probability, its IDF, and the log of its frequency in its segment."""
-    spots, words = batch.spots, batch.text.traits[:, layout.WEIGHT]
-    names = np.where(spots["name"] >= 0, spots["name"], spots["variant"])
-    usage = batch.kb.part("usage")["names"][names]
-    linked, occurs = usage[:, layout.LINKED], usage[:, layout.OCCURS]
-    probability = (linked + 0.3) / (np.maximum(linked, occurs) + 1)
-    # The rarest word bounds a phrase's frequency, and is known also where the sources have no prose.
-    tokens = np.minimum(spots["first"][:, None] + np.arange(MAX_TOKENS), spots["end"][:, None] - 1)
+    """For each spot: the log of its link probability, its IDF, and the log of its count in its segment.
+
+    A phrase's IDF is its rarest word's. That word also stands in where its occurrences were not counted.
+    """
+    spots, names = batch.spots, _names(batch)
+    words = batch.text.traits[
+        np.minimum(spots["first"][:, None] + np.arange(MAX_TOKENS), spots["end"][:, None] - 1)
+    ]
+    linked, occurs = batch.kb.part("usage")["names"][names][:, [layout.LINKED, layout.OCCURS]].T
+    guess = np.expm1(words[..., layout.LOWER_FREQUENCY].min(1)) * (spots["end"] == spots["first"] + 1)
+    probability = (linked + 0.3) / (np.maximum(linked, np.where(occurs > 0, occurs, guess)) + 1)
     _, same, counts = np.unique(spots["segment"].astype(np.int64) << 32 | names + 1, False, True, True)
-    return np.column_stack([np.log(probability), words[tokens].max(1), np.log(counts[same])]).astype(
-        np.float32
-    )
+    return np.column_stack(
+        [np.log(probability), words[..., layout.WEIGHT].max(1), np.log(counts[same])]
+    ).astype(np.float32)
 
 
 def is_term(batch: Batch) -> np.ndarray:
-    """Which spots are known names of up to four tokens."""
-    spots = batch.spots
-    return (np.maximum(spots["name"], spots["variant"]) >= 0) & (spots["end"] - spots["first"] <= MAX_TOKENS)
+    """Which spots have up to four tokens, and are written as a name in the sources."""
+    names, (_, starts, senses) = _names(batch), batch.kb.names
+    written = senses["routes"][starts[names.clip(0)]] & layout.WRITTEN > 0
+    return (names >= 0) & written & (batch.spots["end"] - batch.spots["first"] <= MAX_TOKENS)
 
 
 def prune(batch: Batch) -> np.ndarray:
-    """Each spot's probability of being a mention."""
-    return sigmoid((term_features(batch) * PRUNING[:-1]).sum(1) + PRUNING[-1]) * is_term(batch)
+    """Each spot's probability of being a mention. It is 0 inside a longer n-gram that is kept."""
+    chances = sigmoid((term_features(batch) * PRUNING[:-1]).sum(1) + PRUNING[-1]) * is_term(batch)
+    first, end, kept = batch.spots["first"], batch.spots["end"], chances >= THRESHOLD
+    reach = np.zeros(len(batch.text.stems) + 1, np.int32)  # of the n-grams that start before each token
+    np.maximum.at(reach, first[kept] + 1, end[kept])
+    reach = np.maximum.accumulate(reach)
+    return chances * ((reach[first] < end) & (reach[first + 1] <= end))
 
 
 def _page_counts(kb: KnowledgeBase) -> np.ndarray:
@@ -109,7 +123,7 @@ def _totals(
 def context_information(batch: Batch, segments: np.ndarray, entities: np.ndarray) -> np.ndarray:
     """For each entity, Σ IDF(t) · MI(t, entity) over the distinct words t of its segment."""
     kb, text = batch.kb, batch.text
-    context, weights = Rows(text.segments, text.stems), np.ascontiguousarray(text.traits[:, layout.WEIGHT])
+    context, weights = Rows(text.segments, text.stems), kb.words.traits[text.stems, layout.WEIGHT]
     places, together = np.zeros(len(kb.words) + 1, np.int32), np.zeros(len(weights), np.int32)
     segments, entities, out = segments.astype(np.int32), entities.astype(np.int32), np.zeros(len(entities))
     _totals(
@@ -142,4 +156,4 @@ def _rank(batch: Batch) -> np.ndarray:
     return chances
 
 
-MI = Method(_rank, threshold=0.2, prune=prune)
+MI = Method(_rank, threshold=THRESHOLD, prune=prune)
