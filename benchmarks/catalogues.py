@@ -1,10 +1,9 @@
 """Accuracy on the two catalogues, with the shipped weights and after `entlink train ranker`."""
 
-import argparse
 import tempfile
 from pathlib import Path
 
-from accuracy import percent, print_header, print_row
+from measuring import parser_for, percent, print_header, print_row
 
 import entlink
 from entlink.evaluation import evaluate
@@ -14,8 +13,7 @@ CATALOGUES = {"diseases": ("diseases.jsonl.gz", "train"), "skills": ("skills.csv
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser = parser_for(__doc__)
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
     args = parser.parse_args()
 

@@ -146,7 +146,13 @@ def corpora(data: Path, kbs):
         if not common:
             yield (
                 "queries",
-                Corpus(kbs[kb], labelled(kb, "linking/train/queries"), True, 4 / share, 5 / share),
+                Corpus(
+                    kbs[kb],
+                    labelled(kb, "linking/train/queries") + labelled(kb, "linking/dev/queries"),
+                    True,
+                    3 / share,
+                    4 / share,
+                ),
             )
     for kb in ("sample", "starter"):
         for name in ("rss500", "ace2004"):

@@ -1,10 +1,13 @@
-"""Make the shipped weights of the `fast` method again, from the train and dev sets."""
+"""Make the shipped weights of the `fast` method again, from the train and dev sets.
 
-import argparse
+Give --kb the knowledge base built from wikipedia-sample/ and catalogues/names-zh.jsonl.gz.
+"""
+
 from pathlib import Path
 
 import numpy as np
 from corpora import corpora, knowledge_bases
+from measuring import parser_for
 
 import entlink
 from entlink.building.ranker import fit_weights
@@ -35,14 +38,14 @@ def train_cues(network, data):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kb", type=Path, required=True, help="built from wikipedia-sample and names-zh")
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser = parser_for(__doc__)
     parser.add_argument(
         "--work", type=Path, default=Path("build/ranker"), help="for the other knowledge bases"
     )
     parser.add_argument("--out", type=Path, default=SHIPPED)
     args = parser.parse_args()
+    if not args.kb:
+        parser.error("--kb must name the sample's knowledge base")
     with reporting(True):
         kbs = knowledge_bases(args.data, entlink.open_kb(args.kb), args.work)
         weights = fit_weights([corpus for _, corpus in corpora(args.data, kbs)], train, train_cues)

@@ -110,11 +110,11 @@ class Linker:
 
     def concepts_of(self, instance: str, k: int = 10) -> tuple[Concept, ...]:
         """What a name or noun can be, with no context, best first."""
-        return self._conceptualizer().concepts_of(instance, k)
+        return self._conceptualizer().concepts_of(checked_text(instance), k)
 
     def instances_of(self, concept: str, k: int = 10) -> tuple[Concept, ...]:
         """A concept's typical instances, each with P(instance | concept)."""
-        return self._conceptualizer().instances_of(concept, k)
+        return self._conceptualizer().instances_of(checked_text(concept), k)
 
     def topics(self, text: str, k: int = 5) -> tuple[Topic, ...]:
         """A text's leading topics, each with its share and its top words and entities."""

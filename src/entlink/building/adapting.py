@@ -12,6 +12,7 @@ import pyarrow as pa
 from entlink.building.ranker import Corpus, Example, examples, fit_weights
 from entlink.building.spelling import gram_index
 from entlink.errors import InputError
+from entlink.formats.documents import parse
 from entlink.kb import KnowledgeBase, layout
 from entlink.kb.names import Names
 from entlink.kb.spelling import Spelling
@@ -86,7 +87,9 @@ def _tune(name: str, data: Groups) -> Network:
 
 def train_ranker(kb: KnowledgeBase, documents: Iterable[Mapping[str, Any]]) -> None:
     """Store the part "ranker", in place of any earlier one. Every mention of a document should be labelled."""
-    documents = list(documents)
+    documents = [
+        parse(("Document", number, dict(fields)), spans=True) for number, fields in enumerate(documents, 1)
+    ]
     labelled = examples(kb, documents)
     learned = learn(labelled)
     if learned is None:

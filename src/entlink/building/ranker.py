@@ -36,7 +36,9 @@ def examples(kb: KnowledgeBase, documents: Iterable[Mapping[str, Any]]) -> list[
         Example(
             document["text"],
             {
-                (mention["start"], mention["end"]): kb.entities.number(str(mention.get("entity") or ""))
+                (mention["start"], mention["end"]): kb.entities.number(str(mention["entity"]))
+                if mention.get("entity") is not None
+                else UNKNOWN
                 for mention in document.get("mentions") or ()
                 if mention["start"] < mention["end"]
             },

@@ -91,7 +91,10 @@ LOCAL_FEATURES = _record(name for names in _LOCAL.values() for name in names)
 COLLECTIVE_FEATURES = _record(name for names in (*_LOCAL.values(), *_COLLECTIVE.values()) for name in names)
 
 #: What the review sees of a spot's best candidate.
-OF_BEST = "by_title by_alias by_anchor by_base by_surname by_leading by_variant casing_seen count fame words person common_noun inherited same links_to linked_from shared alike topic meaning company".split()  # noqa: SIM905
+OF_BEST = """
+    by_title by_alias by_anchor by_base by_surname by_leading by_variant casing_seen count fame words person
+    common_noun inherited same links_to linked_from shared alike topic meaning company
+    """.split()  # noqa: SIM905
 _OF_REVIEW = [
     "odds",
     "chance",

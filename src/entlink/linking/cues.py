@@ -83,7 +83,4 @@ def _cues(text: Text, spots: np.ndarray, out: np.ndarray) -> None:
 def cue_bags(batch: Batch) -> Bags:
     """Each spot's neighbours, punctuation and nearby ordinary words, against the kinds of its candidates."""
     _cues(batch.text, batch.spots, cues := np.zeros((len(batch.spots), CUES), np.uint16))
-    part = batch.kb.part("profiles")
-    if "kinds" not in part:  # TEMPORARY
-        return Bags(cues, np.zeros((len(batch.candidates), layout.KINDS), np.uint16), batch.starts)
-    return Bags(cues, part["kinds"].take(batch.candidates["entity"], 0), batch.starts)
+    return Bags(cues, batch.kb.part("profiles")["kinds"].take(batch.candidates["entity"], 0), batch.starts)

@@ -16,7 +16,19 @@ from entlink.linking.tables import read_spelling
 from entlink.text import alphabet as abc
 from entlink.text.casing import has_capital
 from entlink.text.phrases import EMPTY, PhraseIndex, chain, find
-from entlink.text.tokens import HAN, MIXED, NUMBER, SEED, SENTENCE, UPPER, Tokens, extend, fold_into, tokenize
+from entlink.text.tokens import (
+    HAN,
+    MIXED,
+    NUMBER,
+    SEED,
+    SENTENCE,
+    UPPER,
+    Tokens,
+    entry,
+    extend,
+    fold_into,
+    tokenize,
+)
 
 SEGMENT_TOKENS = 500  # a longer text is cut into about equal segments, at the ends of sentences
 
@@ -86,12 +98,27 @@ def _respell(
 
 
 @kernel
+def _are_initials(tokens: Tokens, table: np.ndarray, token: int, letters: np.ndarray, size: int) -> bool:
+    """Whether these letters are, in any order, the initials of as many words before a token."""
+    used = 0
+    for before in range(token - size, token):
+        initial = entry(table, np.int64(tokens.chars[tokens.rows[before].start])) >> 8
+        for at in range(size):
+            if letters[at] == initial and not used >> at & 1 and not tokens.rows[before + 1].gap & SENTENCE:
+                used |= 1 << at
+                break
+    return used == (1 << size) - 1
+
+
+@kernel
 def _long_form(tokens: Tokens, table: np.ndarray, token: int, earliest: int, letters: np.ndarray) -> int:
     """Where the words before a bracketed token start to spell it (Schwartz and Hearst 2003), or -1."""
     rows, chars = tokens.rows, tokens.chars
     short = wanted = fold_into(chars, rows[token].start, rows[token].end, table, letters, 0)
     if not 2 <= short <= 10:
         return -1
+    if token - short >= earliest and _are_initials(tokens, table, token, letters, short):
+        return token - short
     for before in range(token - 1, max(earliest, token - min(short + 5, 2 * short)) - 1, -1):
         size = fold_into(chars, rows[before].start, rows[before].end, table, letters, short)
         for at in range(size - 1, short - 1, -1):
