@@ -56,7 +56,7 @@ def test_context_chooses_among_neighbours(starter):
     texts = ["Germany: poets, painters, composers", "Germany: troops invaded, surrendered"]
     batch, _, links = entlink.Linker(starter.kb, method="prior").analyse(texts, [[(0, 7)]] * 2)
     arts, war = map(ids, expand(batch, links, k=200))
-    assert war.index("Nazi Germany") < arts.index("Nazi Germany")
+    assert war.index("World War II") < arts.index("World War II")
     arts, war = map(ids, expand(batch, links, context=False))
     assert arts == war
 
