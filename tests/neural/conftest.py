@@ -15,11 +15,6 @@ NAMES = ["jaguar", "mercury", "puma", "saturn", "lynx", "cobra"]
 LABELS = ["O", *(f"{prefix}-{kind}" for kind in ("MISC", "PER", "ORG", "LOC") for prefix in "BI")]
 
 
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("ENTLINK_CACHE", str(tmp_path / "cache"))
-
-
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     """The folder of each kind of model."""

@@ -10,7 +10,7 @@ from entlink.errors import InputError
 from entlink.neural import training
 from entlink.neural.distilling import distil_static
 from entlink.neural.encoders import BiEncoder, CrossEncoder
-from entlink.neural.inputs import MAX_NAME, Context, Page
+from entlink.neural.inputs import MAX_NAME, SCALE, Context, Page
 from entlink.neural.static import REST
 from entlink.neural.training import Examples, Schedule, mine, teach, train_bi_encoder, train_cross_encoder
 
@@ -114,8 +114,8 @@ def test_static_vectors_learn_from_the_bi_encoder(trained, split):
     train, test = split
     before, after = distil_static(trained, train, epochs=0), distil_static(trained, train, epochs=40)
     assert accuracy(after.encode, after.encode, test) > 0.9
-    targets = softmax(trained.SCALE * trained.contexts(test.contexts) @ trained.pages(test.pages).T, 1)
-    logits = [trained.SCALE * s.encode(test.contexts) @ s.encode(test.pages).T for s in (before, after)]
+    targets = softmax(SCALE * trained.contexts(test.contexts) @ trained.pages(test.pages).T, 1)
+    logits = [SCALE * s.encode(test.contexts) @ s.encode(test.pages).T for s in (before, after)]
     gaps = [rel_entr(targets, softmax(each, 1)).sum() for each in logits]
     assert gaps[1] < gaps[0] / 2
     rows = [after.table[after.tokenizer.token_to_id(word)] for word in ("puma", "fur", "prey")]

@@ -39,7 +39,8 @@ def test_a_stored_index_finds_the_neighbours(tmp_path, monkeypatch, limit, kind)
         np.testing.assert_allclose(stored.vectors(np.array(rows, np.int64)), vectors[rows], atol=0.02)
 
 
-def test_each_input_is_computed_once_and_a_damaged_cache_only_costs_time(tmp_path):
+def test_each_input_is_computed_once_and_a_damaged_cache_only_costs_time(tmp_path, monkeypatch):
+    monkeypatch.setenv("ENTLINK_CACHE", str(tmp_path / "cache"))
     asked = []
 
     def lengths(texts):

@@ -7,7 +7,7 @@ from torch.nn.functional import cross_entropy, embedding_bag, normalize
 
 from entlink import progress
 from entlink.neural.encoders import BiEncoder
-from entlink.neural.inputs import Row
+from entlink.neural.inputs import SCALE, Row
 from entlink.neural.static import REST, StaticEncoder, bags, unit
 from entlink.neural.training import Examples
 
@@ -50,10 +50,8 @@ def distil_static(
     for _ in progress.track(range(epochs), "Distilling static vectors", epochs):
         for batch in np.split(random.permutation(len(wanted)), range(BATCH, len(wanted), BATCH)):
             shown = np.union1d(examples.gold[batch], random.integers(len(offered), size=2 * BATCH))
-            targets = (teacher.SCALE * wanted[batch] @ offered[shown].T).softmax(1)
-            cross_entropy(
-                teacher.SCALE * encode(contexts, batch) @ encode(pages, shown).T, targets
-            ).backward()
+            targets = (SCALE * wanted[batch] @ offered[shown].T).softmax(1)
+            cross_entropy(SCALE * encode(contexts, batch) @ encode(pages, shown).T, targets).backward()
             for optimiser in optimisers:
                 optimiser.step()
                 optimiser.zero_grad()

@@ -41,8 +41,6 @@ class BiEncoder(Encoder):
     The paper takes [CLS], which a model that was not trained to link does not point at the mention.
     """
 
-    SCALE = 20.0  # turns dot products into logits
-
     @property
     def width(self) -> int:
         return self.model.config.hidden_size

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
+SCALE = 20.0  # turns the cosine of a context and a page into a logit
 WINDOW = 160  # characters kept on each side of a mention
 MAX_NAME = 24  # tokens of a mention or title
 MAX_TOKEN = 12  # characters; no more text than this for each wanted token is tokenised

@@ -1,13 +1,18 @@
 """A bi-encoder reduced to one vector for each token, so that encoding costs little more than tokenising."""
 
+import hashlib
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
 from tokenizers import Tokenizer
 
+from entlink.errors import KnowledgeBaseError
+from entlink.kb.base import KnowledgeBase
 from entlink.neural.inputs import Context, Page, pieces
+from entlink.neural.retrieval import Retriever
 
 REST = 0.7  # the weight of the words around a mention, or of a description, beside the name's 1
 MAX_TEXT = 400  # characters of a name or description
@@ -38,6 +43,30 @@ class StaticEncoder:
         tokenizer.encode_special_tokens = True
         self.tokenizer, self.table = tokenizer, table
 
-    def encode(self, items: Sequence[Context] | Sequence[Page]) -> np.ndarray:
+    @property
+    def width(self) -> int:
+        return self.table.shape[1]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.table.data).hexdigest()[:24]
+
+    def encode(self, items: Sequence[Context] | Sequence[Page], remember: bool = False) -> np.ndarray:
+        """Nothing is remembered: that would cost more than encoding again."""
         names, rests = bags(self.tokenizer, items)
         return unit(unit(names @ self.table) + REST * unit(rests @ self.table))
+
+    contexts = pages = encode
+
+
+def static_encoder(kb: KnowledgeBase) -> StaticEncoder:
+    if not kb.has("static"):
+        raise KnowledgeBaseError(
+            f"The knowledge base has no static vectors. Make them with: entlink train static --kb {kb.path}"
+        )
+    part = kb.part("static")
+    return StaticEncoder(Tokenizer.from_buffer(part["tokenizer"].tobytes()), part["table"])
+
+
+def static_retriever(kb: KnowledgeBase) -> Retriever:
+    return Retriever(kb, static_encoder(kb), "static_index")

@@ -14,7 +14,7 @@ from torch.nn.functional import cross_entropy
 from entlink import progress
 from entlink.neural.encoders import BiEncoder, CrossEncoder
 from entlink.neural.index import nearest
-from entlink.neural.inputs import Context, Page, Row
+from entlink.neural.inputs import SCALE, Context, Page, Row
 from entlink.neural.transformer import Transformer
 
 CHECKPOINT_EVERY = 60.0  # seconds
@@ -161,7 +161,7 @@ def train_bi_encoder(
     def loss(batch: np.ndarray) -> torch.Tensor:
         distinct, places = np.unique(candidates[batch], return_inverse=True)
         own = torch.tensor(places.reshape(len(batch), -1), device=encoder.device)
-        logits = encoder.SCALE * _outputs(encoder, contexts, batch) @ _outputs(encoder, pages, distinct).T
+        logits = SCALE * _outputs(encoder, contexts, batch) @ _outputs(encoder, pages, distinct).T
         hard = cross_entropy(logits, own[:, 0])
         if teacher is None:
             return hard

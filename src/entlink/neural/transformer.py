@@ -135,7 +135,9 @@ class Transformer:
         """``forward`` without gradients, as flat arrays. ``remember`` keeps them in the user's cache."""
 
         def compute(some: Sequence[Row]) -> list[np.ndarray]:
+            distinct = {repr(row): row for row in some}
             with torch.inference_mode():
-                return [result.cpu().numpy().ravel() for result in self.forward(some)]
+                results = dict(zip(distinct, self.forward(list(distinct.values())), strict=True))
+            return [results[repr(row)].cpu().numpy().ravel() for row in some]
 
         return remembered(self.fingerprint, rows, compute) if remember and rows else compute(rows)
