@@ -95,7 +95,9 @@ def compare(folder: Path, options: argparse.Namespace) -> None:
     kbs, costs = [folder / f"{name}-kb" for name in names], []
     for name, kb in zip(names, kbs, strict=True):
         shutil.rmtree(kb, ignore_errors=True)
-        costs.append(watch_all(build_command(folder / name, kb, *flags), folder=folder / f".{kb.name}.building"))
+        costs.append(
+            watch_all(build_command(folder / name, kb, *flags), folder=folder / f".{kb.name}.building")
+        )
         print(name, costs[-1], file=sys.stderr)
     facts = [entlink.open_kb(kb).describe() for kb in kbs]
     texts = texts_of(options.data / "linking/test/aida.jsonl.gz")

@@ -15,6 +15,7 @@ def cache_folder() -> Path:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise EntlinkError(
-            f"Cannot create the cache folder {folder}: {error.strerror}. Set ENTLINK_CACHE to a writable folder."
+            f"Cannot create the cache folder {folder}: {error.strerror}. "
+            "Set ENTLINK_CACHE to a writable folder."
         ) from error
     return folder

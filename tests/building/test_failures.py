@@ -22,7 +22,9 @@ forks = pytest.mark.skipif(sys.platform != "linux", reason="forks a process to k
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file() and path.name != ".lock"}
+    return {
+        path.name: path.read_bytes() for path in folder.iterdir() if path.is_file() and path.name != ".lock"
+    }
 
 
 def in_child(work):
@@ -82,7 +84,7 @@ def test_a_killed_build_resumes(rebuild, expected, earlier, capsys, module, func
 
 
 @forks
-@pytest.mark.parametrize("room", [500, 6000, 100_000])  # bytes a file: it ends in a shard, a part, a late part
+@pytest.mark.parametrize("room", [500, 6000, 100_000])  # bytes a file, which run out ever later
 def test_a_full_disk_keeps_the_earlier_knowledge_base(rebuild, expected, earlier, room):
     def starved():
         import resource
@@ -97,10 +99,12 @@ def test_a_full_disk_keeps_the_earlier_knowledge_base(rebuild, expected, earlier
     assert not (earlier / writing.WORK).exists()
 
 
-def test_a_large_build_keeps_its_sound_shards_after_an_error(rebuild, expected, tmp_path, monkeypatch, capsys):
+def test_a_large_build_keeps_its_sound_shards(rebuild, expected, tmp_path, monkeypatch, capsys):
     with monkeypatch.context() as patch:
         patch.setattr(builder, "SMALL", 0)
-        patch.setattr(builder, "gather_aliases", lambda build, _: build.db.execute("SET memory_limit = '1KB'"))
+        patch.setattr(
+            builder, "gather_aliases", lambda build, _: build.db.execute("SET memory_limit = '1KB'")
+        )
         with pytest.raises(KnowledgeBaseError, match="larger --memory"):
             rebuild(tmp_path / "kb")
     assert not (tmp_path / "kb").exists()

@@ -1,4 +1,4 @@
-"""What sources become: merging by id, redirects, disambiguation pages, overlays, and the way out and back in."""
+"""What sources become: merging by id, redirects, disambiguation pages, overlays and exports."""
 
 import json
 import random
@@ -13,8 +13,8 @@ from entlink.errors import InputError
 
 DUMPS = Path(__file__).parents[3] / "shared" / "data" / "dumps"
 PAGES = {
-    "Paris": "'''Paris''' ({{IPA|x}}; {{audio|y}}) is the {{nowrap|capital city}} of [[France]].[[Category:Cities]]",
-    "France": "A country with [[Paris|the capital]], [[Lutetia|the capital]] and [[Old Lutetia#Walls|the capital]].",
+    "Paris": "'''Paris''' ({{IPA|x}}; {{audio|y}}) is the {{nowrap|capital city}} of [[France]].",
+    "France": "[[Paris|the capital]], [[Lutetia|the capital]] and [[Old Lutetia#Walls|the capital]].",
     "Mercury (planet)": "A planet, unlike [[Mercury]], [[Loop]] or [[Nowhere]].",
     "Freddie Mercury": "",
     "Broken": "See [[Paris]]. " + "{{a|[[b|" * 1000,
@@ -114,7 +114,11 @@ def test_names_laid_over_a_redirect_go_to_its_target(overlaid):
 
 def test_a_later_source_wins_a_field_and_names_add_up(overlaid):
     france = overlaid["France"]
-    assert (france.name, france.description, france.types) == ("French Republic", "Our main market", ("country",))
+    assert (france.name, france.description, france.types) == (
+        "French Republic",
+        "Our main market",
+        ("country",),
+    )
     assert senses(overlaid, "France") == ["France"]
     assert france.url == "https://en.wikipedia.org/wiki/France"
 
@@ -124,14 +128,20 @@ def test_a_private_entity_links_into_the_wiki_and_has_no_page_there(overlaid):
 
 
 def test_a_private_entity_may_have_the_name_of_a_disambiguation_page(dump, tmp_path):
-    kb = build(tmp_path, dump, write_rows(tmp_path / "own.jsonl", [{"name": "Mercury", "aliases": ["Project M"]}]))
+    kb = build(
+        tmp_path, dump, write_rows(tmp_path / "own.jsonl", [{"name": "Mercury", "aliases": ["Project M"]}])
+    )
     assert senses(kb, "Project M") == ["Mercury"]
     assert set(senses(kb, "Mercury")) == {"Mercury", "Mercury (planet)", "Freddie Mercury"}
 
 
 def test_tables_give_wikidata_ids_and_chosen_languages(wiki_dump, wiki_kb, tmp_path):
     kb = entlink.open_kb(wiki_kb)
-    assert (kb["Q1"].id, senses(kb, "安曼"), kb.settings["mentions"]) == ("Michael Jordan", ["Amman"], "names")
+    assert (kb["Q1"].id, senses(kb, "安曼"), kb.settings["mentions"]) == (
+        "Michael Jordan",
+        ["Amman"],
+        "names",
+    )
     assert kb.entities.number_of_page(1) == kb.number("Air Jordan")
     kb = build(tmp_path, wiki_dump, languages=["de"], mentions="all")
     assert (senses(kb, "安曼"), kb.settings["mentions"]) == ([], "all")
@@ -172,7 +182,9 @@ def test_random_redirects_resolve_as_by_following_them_and_batches_change_nothin
         return None if title in targets else title
 
     assert [kb.get(title) and kb[title].id for title in titles] == list(map(final, titles))
-    assert all(links(kb, title) == set(map(final, others)) - {None, title} for title, others in linked.items())
+    assert all(
+        links(kb, title) == set(map(final, others)) - {None, title} for title, others in linked.items()
+    )
     assert len(senses(kb, "it")) == names.MAX_SENSES
     assert kb.names.senses.tobytes() == whole.names.senses.tobytes()
 
@@ -214,7 +226,9 @@ def test_every_real_dump_is_read(tmp_path):
     from entlink.sources.sql import SqlShard
 
     for path in DUMPS.glob("*.xml*"):
-        records = [table for shard in plan([path]).shards for name, table in shard.read() if name == "records"]
+        records = [
+            table for shard in plan([path]).shards for name, table in shard.read() if name == "records"
+        ]
         assert sum(map(len, records)) > 0, path
     for path in DUMPS.glob("*.sql*"):
         shard = SqlShard(path, 0, "langlinks" if "langlinks" in path.name else "page_props")

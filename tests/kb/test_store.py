@@ -63,7 +63,10 @@ def test_a_part_is_replaced_whole_or_not_at_all(folder):
         (lambda kb: next(kb.glob("graph-*")).write_bytes(bytes(64)), "damaged"),
         (lambda kb: edit(kb, lambda m: m.pop("settings")), "damaged"),
         (lambda kb: edit(kb, lambda m: m.update(parts=[])), "damaged"),
-        (lambda kb: edit(kb, lambda m: m["parts"]["usage"]["arrays"].update(names=["|O", [1], 0])), "damaged"),
+        (
+            lambda kb: edit(kb, lambda m: m["parts"]["usage"]["arrays"].update(names=["|O", [1], 0])),
+            "damaged",
+        ),
         (lambda kb: edit(kb, lambda m: m.update(format=FORMAT + 1)), "Upgrade entlink"),
         (lambda kb: edit(kb, lambda m: m.update(format=FORMAT - 1)), "Build it again"),
     ],

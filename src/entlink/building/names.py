@@ -36,10 +36,10 @@ _INHERITED = {
 }
 
 _SENSES = """
-SELECT key, entity, (sum(lower + cased + upper) + max(inherited))::FLOAT AS weight, sum(lower)::FLOAT AS lower,
-    sum(cased)::FLOAT AS cased, sum(upper)::FLOAT AS upper, bit_or(languages) AS languages,
-    bit_or(routes) AS routes, bit_or(gaps) AS gaps, bit_or(casings) AS casings, max(tail) AS tail,
-    sum(linked)::FLOAT AS linked
+SELECT key, entity, (sum(lower + cased + upper) + max(inherited))::FLOAT AS weight,
+    sum(lower)::FLOAT AS lower, sum(cased)::FLOAT AS cased, sum(upper)::FLOAT AS upper,
+    bit_or(languages) AS languages, bit_or(routes) AS routes, bit_or(gaps) AS gaps,
+    bit_or(casings) AS casings, max(tail) AS tail, sum(linked)::FLOAT AS linked
 FROM forms GROUP BY key, entity ORDER BY key, weight DESC, entity
 """
 

@@ -21,7 +21,7 @@ SELECT lead FROM entities LEFT JOIN (
 
 
 def _sample(kb: KnowledgeBase, rate: float, file: Path) -> list[tuple[int, str, np.ndarray]]:
-    """Paragraphs as (page's entity, text, rows of start, end and entity), each around a link drawn at random."""
+    """Paragraphs as (page's entity, text, rows of start, end and entity), each around a random link."""
     prose, paragraphs = read_prose(kb, file, tokens=False), {}
     links = np.column_stack([prose.link_starts, prose.link_ends, prose.link_entities])
     bounds = np.searchsorted(prose.link_pages, np.arange(len(prose.texts) + 1))
