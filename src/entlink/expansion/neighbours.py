@@ -3,20 +3,20 @@
 from threading import Lock
 
 import numpy as np
-from numba import njit
 
 from entlink.kb import KnowledgeBase
 from entlink.kb.similarity import DEFAULT, relatedness_many
 from entlink.kb.store import Rows
 from entlink.kb.vectors import Vectors, cosine, read_vectors
+from entlink.kernels import kernel
 
 SIZE = 40  # neighbours that are remembered of an entity
 SLOTS = 1 << 15
-OUT, IN, CELL, POOL = 256, 128, 64, 448  # the pool: the best known of its links each way, and of its cell
-FAME = 0.12
+POOL, OUT, IN = 384, 208, 112  # the best known of its links each way; its cell fills the rest
+FAME = 0.12  # how strongly the well known are preferred
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def _shortlist(
     outlinks: Rows, inlinks: Rows, vectors: Vectors, entities: np.ndarray, scores: np.ndarray, out: np.ndarray
 ) -> None:

@@ -1,9 +1,9 @@
 """What a text is about, as a direction in the knowledge base's vector space."""
 
 import numpy as np
-from numba import njit
 
 from entlink.kb.vectors import cosine, quantized, read_vectors
+from entlink.kernels import kernel
 from entlink.linking.batch import Batch
 from entlink.linking.decision import Links
 from entlink.models.subspace import unit_rows
@@ -11,7 +11,7 @@ from entlink.models.subspace import unit_rows
 ENTITY_WEIGHT = 0.4  # of a sure link, on the scale of the words' weights
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add(
     table: np.ndarray, rows: np.ndarray, weights: np.ndarray, owners: np.ndarray, out: np.ndarray
 ) -> None:
@@ -34,7 +34,7 @@ def subjects(batch: Batch, links: Links) -> np.ndarray:
     return sums
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fits(
     directions: np.ndarray, rows: np.ndarray, table: np.ndarray, entities: np.ndarray, out: np.ndarray
 ) -> None:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
 from entlink.errors import InputError
 from entlink.kb import layout
@@ -12,15 +11,16 @@ from entlink.kb.base import KnowledgeBase
 from entlink.kb.milne_witten import milne_witten
 from entlink.kb.store import Rows
 from entlink.kb.vectors import cosine, read_vectors
+from entlink.kernels import kernel
 
 Measure = Callable[[KnowledgeBase, np.ndarray, np.ndarray], np.ndarray]
 
 #: The blend's weights: vectors, profile words, shared neighbours, and a link between the two.
 WEIGHTS = np.array([0.28, 0.35, 0.27, 0.10], np.float32)
-PROBES = 128  # how many of an entity's links, each way, are looked for among the other's
+PROBES = 64  # how many of an entity's links, each way, are looked for among the other's
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _cosines(
     starts: np.ndarray, values: np.ndarray, bits: int, a: np.ndarray, b: np.ndarray, out: np.ndarray
 ) -> None:
@@ -48,7 +48,7 @@ def _row_cosines(rows: Rows, bits: int, a: np.ndarray, b: np.ndarray) -> np.ndar
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _advance(values: np.ndarray, at: int, end: int, wanted: int) -> int:
     """The first place from ``at`` whose value is at least ``wanted``, or ``end``, by a galloping search."""
     step = 1
@@ -60,7 +60,7 @@ def _advance(values: np.ndarray, at: int, end: int, wanted: int) -> int:
     return at
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _blend_parts(
     inlinks: Rows, outlinks: Rows, vectors: np.ndarray, a: np.ndarray, b: np.ndarray, out: np.ndarray
 ) -> None:
@@ -133,7 +133,7 @@ def similarity_named(name: str | None) -> str:
 def relatedness_many(
     kb: KnowledgeBase, a: np.ndarray, b: np.ndarray, similarity: str | None = None
 ) -> np.ndarray:
-    """The relatedness of each pair of entity numbers ``a[i]``, ``b[i]``. It is symmetric, and 1 for equals."""
+    """Of each pair of entity numbers ``a[i]``, ``b[i]``. It is symmetric, and 1 for equals."""
     measure, _ = _MEASURES[similarity_named(similarity)]
     a, b = np.array(a, np.int32), np.array(b, np.int32)
     return np.maximum(np.minimum(measure(kb, a, b), 1), a == b)

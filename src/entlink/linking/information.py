@@ -7,10 +7,10 @@ in its own page and in those that link to it.
 import math
 
 import numpy as np
-from numba import njit
 
 from entlink.kb import KnowledgeBase, layout
 from entlink.kb.store import Rows
+from entlink.kernels import kernel
 from entlink.linking.batch import Batch, Method
 from entlink.linking.prior import prior
 from entlink.models.network import sigmoid
@@ -71,7 +71,7 @@ def _page_counts(kb: KnowledgeBase) -> np.ndarray:
     return (counts * max(1, len(values) / COUNTED)).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def mutual_information(both: float, left: float, right: float, total: float) -> float:
     """Of two events, from their counts among ``total``; 0 unless they meet more often than by chance."""
     if both * total <= left * right:
@@ -84,7 +84,7 @@ def mutual_information(both: float, left: float, right: float, total: float) -> 
     return result
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _totals(
     profiles: Rows,
     inlinks: Rows,

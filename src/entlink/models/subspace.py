@@ -23,7 +23,7 @@ def unit_rows(a: np.ndarray) -> np.ndarray:
 
 
 def leading_vectors(x: sp.csr_array, transposed: sp.csr_array, count: int, seed: int) -> np.ndarray:
-    """About the ``count`` leading right singular vectors, the weakest first, by a short subspace iteration."""
+    """Roughly the leading right singular vectors, the weakest first, by a short subspace iteration."""
     vectors = np.random.default_rng(seed).random((x.shape[1], count), np.float32) - np.float32(0.5)
     for _ in range(3):
         vectors = transposed @ (x @ vectors)
