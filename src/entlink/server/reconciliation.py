@@ -21,7 +21,7 @@ from entlink.text.phrases import phrase_keys
 router = APIRouter(prefix="/reconcile", tags=["Reconciliation"])
 Reply = dict[str, Any]
 
-MATCH = 0.8  # the score from which OpenRefine may accept a candidate unseen
+MATCH = 0.9  # the score from which OpenRefine may accept a candidate unseen
 MAX_QUERY = 1000  # characters of a cell and its properties that are read
 SUGGESTIONS = 10
 PROPERTIES: dict[str, tuple[str, Callable[[Entity], Iterable[str | None]]]] = {
@@ -57,6 +57,13 @@ class Query(BaseModel):
         values = [v for p in self.properties for v in (p.v if isinstance(p.v, list) else [p.v])]
         others = [(v.name or v.id) if isinstance(v, Reference) else str(v) for v in values if v is not None]
         return [self.query.strip(), *filter(None, map(str.strip, others))]
+
+    def admits(self, entity: Entity) -> bool:
+        """Whether it has the types asked for."""
+        asked = [self.type] if isinstance(self.type, str) else self.type or []
+        own = set(map(str.casefold, entity.types))
+        has = [kind.casefold() in own for kind in asked if kind]
+        return all(has) if self.type_strict == "all" or not has else any(has)
 
 
 class Extension(BaseModel):
@@ -133,14 +140,9 @@ def _result(kb: KnowledgeBase, query: Query, candidates: list[Candidate]) -> lis
     name = query.query.strip()
     if (known := kb.get(name)) and all(sense.entity != known for sense in kb.senses(name)):
         candidates = [Candidate(known, 1.0)]  # an id, and not also a name that others may share
-    wanted = {
-        kind.casefold()
-        for kind in ([query.type] if isinstance(query.type, str) else query.type or [])
-        if kind
-    }
-    needed = len(wanted) if query.type_strict == "all" else min(1, len(wanted))
-    kept = [c for c in candidates if len(wanted.intersection(map(str.casefold, c.entity.types))) >= needed]
-    left = max(1 - sum(c.score for c in candidates), 0) + sum(c.score for c in kept) or 1  # given the type
+    kept = [candidate for candidate in candidates if query.admits(candidate.entity)]
+    none = max(0.0, 1 - sum(candidate.score for candidate in candidates))
+    left = none + sum(candidate.score for candidate in kept) or 1  # so that a score is given the type
     return [
         {
             **_summary(candidate.entity, "type"),
@@ -154,8 +156,12 @@ def _result(kb: KnowledgeBase, query: Query, candidates: list[Candidate]) -> lis
 
 
 def _sole_bearer(kb: KnowledgeBase, entity: Entity, name: str) -> bool:
-    """Whether this is one of the entity's written names, case and accents aside, and no other entity's."""
-    if [sense.entity for sense in kb.senses(name)] != [entity]:
+    """Whether this is one of the entity's written names, case and accents aside, and no other entity's.
+
+    That settles it in a catalogue. A wiki's article may well have a namesake that has none.
+    """
+    article = "url" in kb.settings and kb.entities.public[kb.number(entity.id)]
+    if article or [sense.entity for sense in kb.senses(name)] != [entity]:
         return False
     keys = phrase_keys([name, entity.name, *entity.aliases])
     return keys[0] in keys[1:]

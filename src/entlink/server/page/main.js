@@ -81,6 +81,7 @@ function choose(number) {
     showNothingChosen();
   }
   const text = passage(linked.text, mention?.start ?? 0);
+  for (const scope of document.querySelectorAll(".scope")) scope.textContent = text === linked.text ? "this text" : "this sentence";
   ask("concepts", "concepts", { text }).then(
     ({ terms }) => showConcepts(terms, [mention, ...linked.mentions].map((each) => each?.text)),
     failing((message) => showConcepts([], [], message)),
