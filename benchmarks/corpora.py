@@ -156,7 +156,17 @@ def corpora(data: Path, kbs):
             )
     for kb in ("sample", "starter"):
         for name in ("rss500", "ace2004"):
-            yield "news", Corpus(kbs[kb], labelled(kb, f"linking/dev/{name}"), False, 1.5, 0)
+            yield (
+                "news",
+                Corpus(
+                    kbs[kb],
+                    labelled(kb, f"linking/dev/{name}"),
+                    False,
+                    1.5,
+                    1.5 * (name == "ace2004"),
+                    complete=False,
+                ),
+            )
         chinese = labelled(kb, "linking/dev/chinese-news")
         yield (
             "chinese",
@@ -168,8 +178,9 @@ def corpora(data: Path, kbs):
                 1,
             ),
         )
-    for first, kb in enumerate(("starter", "bare")):  # the sample's own counts hold these links
-        paragraphs = examples(kbs[kb], itertools.islice(kbs["sample"].examples(), first * 8, None, 16))
+    for first, kb in enumerate(("starter", "bare", "sample")):
+        choice = 0.7 * (kb != "sample")  # the sample's own counts hold these links
+        paragraphs = examples(kbs[kb], itertools.islice(kbs["sample"].examples(), first * 4, None, 16))
         names = [
             Example(
                 text,
@@ -183,12 +194,17 @@ def corpora(data: Path, kbs):
         ]
         yield (
             "wikipedia",
-            Corpus(kbs[kb], paragraphs[::2], True, 0.7, 0.4 * (kb == "starter"), complete=False),
+            Corpus(kbs[kb], paragraphs[::2], True, choice, 0.4 * (kb != "bare"), complete=False),
         )
         short = [
             part for example in names for part in sentences(example, r"(?:^|(?<=[a-z]{3}\. ))[^.]{20,}\.")
         ]
-        yield "wikipedia", Corpus(kbs[kb], names[::2] + short, False, 0.7, 0.4, complete=False)
+        yield (
+            "wikipedia",
+            Corpus(
+                kbs[kb], names[::2] + short, False, choice, 0.8 if kb == "sample" else 0.4, complete=False
+            ),
+        )
     for kb, file in (
         ("sample", "sentences"),
         ("starter", "sentences"),

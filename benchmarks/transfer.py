@@ -11,6 +11,7 @@ import entlink
 from entlink.building.ranker import fit_weights
 from entlink.evaluation import evaluate
 from entlink.formats import read_documents
+from entlink.linking.weights import shipped_weights
 
 DOMAINS = {
     "news": ["linking/test/aida", "linking/test/msnbc", "linking/test/reuters128"],
@@ -46,7 +47,12 @@ def main():
     print_header("Left out", "Test set", "`prior`", "`fast`", "Gain")
     everything = list(corpora(args.data, kbs))
     for domain, names in DOMAINS.items():
-        weights = fit_weights([corpus for own, corpus in everything if own != domain], train, train_cues)
+        weights = fit_weights(
+            [corpus for own, corpus in everything if own != domain],
+            shipped_weights().types,
+            train,
+            train_cues,
+        )
         with patch("entlink.linking.weights.shipped_weights", return_value=weights):
             for name in names:
                 compare(domain, kbs.get(domain, kbs["sample"]).path, args.data, name)

@@ -24,8 +24,10 @@ def path(catalogue_kb, tmp_path):
     return shutil.copytree(catalogue_kb, tmp_path / "kb")
 
 
-def links(path, text, spans=None):
-    return [(m.text, m.entity and m.entity.id) for m in entlink.load(path).link(text, spans).mentions]
+def links(path, text, *spans, **options):
+    return [
+        (m.text, m.entity and m.entity.id) for m in entlink.load(path).link(text, *spans, **options).mentions
+    ]
 
 
 def test_labels_teach_new_names_and_preferences_and_keep_the_rest(path):
@@ -34,7 +36,7 @@ def test_labels_teach_new_names_and_preferences_and_keep_the_rest(path):
         path, labelled("landy", "P-3") + labelled("Jaguar", "P-1") + labelled("Nobody Ltd", None)
     )
     assert links(path, "I sold the landy.") == [("landy", "P-3")]
-    assert links(path, "I sold the landys.", [(11, 17)]) == [("landys", "P-3")]
+    assert links(path, "I sold the landys.", [(11, 17)], min_score=0) == [("landys", "P-3")]
     assert links(path, "Jaguar is here.") == [("Jaguar", "P-1")]
     assert links(path, "Tata Motors is here.") == [("Tata Motors", "P-2")]
     assert (

@@ -106,7 +106,9 @@ def train_ranker(kb: KnowledgeBase, documents: Iterable[Mapping[str, Any]]) -> N
             f"Ids that the knowledge base lacks, taken for unknown: {len(missing):,}, such as {min(missing)!r}"
         )
     corpora = folds(Corpus(kb, labelled, kb.settings["mentions"] == "all"))
-    weights = fit_weights(corpora, _tune, partial(fit_vectors, shipped_weights().cues, passes=3))
+    weights = fit_weights(
+        corpora, shipped_weights().types, _tune, partial(fit_vectors, shipped_weights().cues, passes=3)
+    )
     with write_part(kb.path, "ranker") as out:
         out.add_index("names", learned.names.index)
         out.add_index("deletions", learned.spelling.deletions)

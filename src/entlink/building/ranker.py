@@ -12,7 +12,6 @@ from entlink.linking.batch import Batch
 from entlink.linking.columns import SPOT_FEATURES, as_records
 from entlink.linking.cues import cue_bags
 from entlink.linking.learned import Learned
-from entlink.linking.local import local_features
 from entlink.linking.pipeline import apart, narrow, spot
 from entlink.linking.review import review_features
 from entlink.linking.weights import Weights
@@ -109,9 +108,12 @@ def _choice_data(corpus: Corpus, done: dict[str, Any]) -> Iterator[Groups]:
     for given in ways if corpus.weight else ():
         for batch, labels in corpus.batches(given, done["spot"]):
             if "local" in done:
-                features, bags = fast.collective_features(batch, done["local"], None)[0], cue_bags(batch)
+                features, bags = (
+                    fast.collective_features(batch, done["local"], done["types"], None)[0],
+                    cue_bags(batch),
+                )
             else:
-                features, bags = local_features(batch), None
+                features, bags = fast.first_features(batch, done["types"])[0], None
             right = batch.entities == labels[batch.candidates["spot"]]
             groups = Groups(
                 features, right, batch.starts, np.full(len(labels), corpus.weight / len(ways)), bags
@@ -121,7 +123,7 @@ def _choice_data(corpus: Corpus, done: dict[str, Any]) -> Iterator[Groups]:
 
 def _review_data(corpus: Corpus, done: dict[str, Any]) -> Iterator[Groups]:
     for batch, labels in corpus.batches(False, done["spot"]) if corpus.spot_weight else ():
-        features, hints = fast.collective_features(batch, done["local"], done["cues"])
+        features, hints = fast.collective_features(batch, done["local"], done["types"], done["cues"])
         spots, features = review_features(
             batch, features, softmax(done["collective"](features) + hints, batch.starts)
         )
@@ -133,11 +135,12 @@ _DATA = {"spot": _spot_data, "local": _choice_data, "collective": _choice_data, 
 
 def fit_weights(
     corpora: list[Corpus],
+    types: Vectors,
     train: Callable[[str, Groups], Network],
     train_cues: Callable[[Network, Groups], Vectors],
 ) -> Weights:
     """``train(name, data)`` gives the network of that name, and ``train_cues`` the collective one's vectors."""
-    done: dict[str, Any] = {}
+    done: dict[str, Any] = {"types": types}
     for name, gather in _DATA.items():
         with step(f"Fitting the {name} network"):
             data = Groups.join([groups for corpus in corpora for groups in gather(corpus, done)])

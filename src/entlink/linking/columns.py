@@ -34,7 +34,7 @@ SPOT_FEATURES = _record(
     close_after open_after quote_after hyphen_after apostrophe_after comma_after ends_sentence ends_line
     capital_after upper_after number_after legal_form legal_form_after inner_divider inner_hyphen inner_newline rarest commonest
     named varied defined link_rate link_rate_known occurs capital_share alone_share shares_known
-    uses lower_share casing_seen senses top_share fame counted person common_noun
+    uses lower_share upper_share casing_seen senses top_share fame counted person common_noun
     titled written catalogued surname acronym covered cover_rate covered_by_name inner_rate crossed_rate
     learned_rate learned_uses
     """.split()  # noqa: SIM905
@@ -65,7 +65,7 @@ _LOCAL = {
     ],
     "prior": ["prior", "log_prior", "weight", "count", "cased_count", "fame", "prior_lead", "fame_lead"],
     "context": ["words", "word_hits", "best_word", "near_words", "profile", "words_lead", "near_words_lead"],
-    "type": ["person", "common_noun", "qualified"],
+    "type": ["person", "common_noun", "qualified", "fit", "fit_lead"],
     "coherence": ["inherited", "outside_antecedent"],
     "training": [
         "learned",
@@ -93,7 +93,7 @@ COLLECTIVE_FEATURES = _record(name for names in (*_LOCAL.values(), *_COLLECTIVE.
 #: What the review sees of a spot's best candidate.
 OF_BEST = """
     by_title by_alias by_anchor by_base by_surname by_leading by_variant casing_seen count fame words person
-    common_noun inherited same links_to linked_from shared alike topic meaning company
+    common_noun inherited same links_to linked_from shared alike topic meaning company fit
     """.split()  # noqa: SIM905
 _OF_REVIEW = [
     "odds",

@@ -11,7 +11,8 @@ from entlink.text.phrases import chain
 from entlink.text.tokens import NUMBER, SENTENCE
 
 NEAR, OPENING = 4, 4  # ordinary words taken from each side of a spot, and from the start of its segment
-CUES = 7 + 2 * NEAR + OPENING
+BESIDE = 5  # the first cues are the words and marks right beside it
+CUES = BESIDE + 2 + 2 * NEAR + OPENING
 _REACH = 14  # tokens that are searched for them
 _MARKS = (
     abc.NEWLINE
@@ -84,3 +85,8 @@ def cue_bags(batch: Batch) -> Bags:
     """Each spot's neighbours, punctuation and nearby ordinary words, against the kinds of its candidates."""
     _cues(batch.text, batch.spots, cues := np.zeros((len(batch.spots), CUES), np.uint16))
     return Bags(cues, batch.kb.part("profiles")["kinds"].take(batch.candidates["entity"], 0), batch.starts)
+
+
+def beside(bags: Bags) -> Bags:
+    """With only the cues that a spot's place in its sentence gives."""
+    return Bags(np.ascontiguousarray(bags.left[:, :BESIDE]), bags.right, bags.starts)

@@ -6,12 +6,12 @@ from entlink.kernels import kernel
 from entlink.linking.batch import Batch, Method
 from entlink.linking.coherence import add_coherence
 from entlink.linking.columns import COLLECTIVE_FEATURES, SIGNALS, blank, places
-from entlink.linking.cues import cue_bags
+from entlink.linking.cues import beside, cue_bags
 from entlink.linking.local import add_leads, local_features
 from entlink.linking.review import review_features
 from entlink.linking.topics import topic_cosines
 from entlink.linking.weights import read_weights
-from entlink.models.bags import Vectors, matches
+from entlink.models.bags import Bags, Vectors, matches
 from entlink.models.network import Network, sigmoid, softmax
 
 MIN_CHANCE = 0.004  # after the local pass
@@ -31,12 +31,18 @@ def _prune(spots: np.ndarray, candidates: np.ndarray, chances: np.ndarray, kept:
     return count
 
 
+def first_features(batch: Batch, types: Vectors) -> tuple[np.ndarray, Bags]:
+    """LOCAL_FEATURES for each candidate, and the bags of cues."""
+    bags = cue_bags(batch)
+    return local_features(batch, matches(types, beside(bags))), bags
+
+
 def collective_features(
-    batch: Batch, network: Network, cues: Vectors | None
+    batch: Batch, network: Network, types: Vectors, cues: Vectors | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Drop found spots' hopeless candidates. Returns COLLECTIVE_FEATURES for the rest, and their cues' match."""
-    local = local_features(batch)
-    hints = matches(cues, cue_bags(batch)) if cues else np.zeros(len(local), np.float32)
+    local, bags = first_features(batch, types)
+    hints = matches(cues, bags) if cues else np.zeros(len(local), np.float32)
     chances = softmax(network(local) + hints, batch.starts)
     kept = np.empty(len(chances), np.int64)
     kept = kept[: _prune(batch.spots, batch.candidates, chances, kept)]
@@ -77,7 +83,7 @@ def _shares(batch: Batch, features: np.ndarray, network: Network) -> dict[str, n
 
 def _rank(batch: Batch) -> np.ndarray:
     weights = batch.kb.memo(read_weights)
-    features, hints = collective_features(batch, weights.local, weights.cues)
+    features, hints = collective_features(batch, weights.local, weights.types, weights.cues)
     chances = softmax(weights.collective(features) + hints, batch.starts)
     if batch.explain:
         batch.shares = _shares(batch, features, weights.collective)

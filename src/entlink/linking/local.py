@@ -14,7 +14,7 @@ WINDOW = 10  # tokens on each side that are near
 _SLOTS = 1 << 13
 _ROUTES = len(layout.ROUTES)
 _OF_SPOT = places(OF_SPOT, "spot")
-_LEADING = ("similarity", "own_words", "prior", "fame", "words", "near_words", "learned_similarity")
+_LEADING = ("similarity", "own_words", "prior", "fame", "words", "near_words", "learned_similarity", "fit")
 _LEADS = np.array([places(_LEADING, "local"), places((f"{name}_lead" for name in _LEADING), "local")])
 
 
@@ -148,7 +148,7 @@ def add_leads(matrix: np.ndarray, starts: np.ndarray, leads: np.ndarray) -> None
     """Fill each column ``leads[1, n]`` with a candidate's lead over its best rival in the column ``leads[0, n]``."""
     for spot in range(len(starts) - 1):
         for lead in range(leads.shape[1]):
-            best = second = np.float32(0)
+            best = second = np.float32(0 if starts[spot + 1] == starts[spot] + 1 else -np.inf)
             for row in range(starts[spot], starts[spot + 1]):
                 value = matrix[row, leads[0, lead]]
                 best, second = max(best, value), max(second, min(best, value))
@@ -157,8 +157,8 @@ def add_leads(matrix: np.ndarray, starts: np.ndarray, leads: np.ndarray) -> None
                 matrix[row, leads[1, lead]] = value - (second if value == best else best)
 
 
-def local_features(batch: Batch) -> np.ndarray:
-    """A row of LOCAL_FEATURES for each candidate."""
+def local_features(batch: Batch, fit: np.ndarray | float = 0) -> np.ndarray:
+    """A row of LOCAL_FEATURES for each candidate. ``fit`` is how well its kind suits its spot's neighbours."""
     out, matrix = blank(len(batch.candidates), LOCAL_FEATURES)
     _describe(
         batch.kb.memo(read_tables),
@@ -170,5 +170,6 @@ def local_features(batch: Batch) -> np.ndarray:
         matrix,
     )
     _match_words(batch.text, batch.kb.profiles, batch.spots, batch.candidates, batch.starts, out)
+    out["fit"] = fit
     add_leads(matrix, batch.starts, _LEADS)
     return matrix

@@ -55,6 +55,12 @@ def _styles(text: Text, out: np.ndarray) -> None:
 
 
 @kernel
+def _gap(gap: int) -> int:
+    """A dash with a space beside it parts words as a comma does."""
+    return gap | abc.COMMA if gap & abc.HYPHEN and gap & abc.SPACE else gap
+
+
+@kernel
 def _shapes(text: Text, spots: np.ndarray, styles: np.ndarray, out: np.ndarray, matrix: np.ndarray) -> None:
     rows, traits = text.tokens.rows, text.traits
     for number in range(len(spots)):
@@ -62,7 +68,7 @@ def _shapes(text: Text, spots: np.ndarray, styles: np.ndarray, out: np.ndarray, 
         first, end = np.int64(spot.first), np.int64(spot.end)
         if first == end:
             continue
-        before, after, style = rows[first].gap, rows[end].gap, casing(rows, first, end)
+        before, after, style = _gap(rows[first].gap), _gap(rows[end].gap), casing(rows, first, end)
         for trait in range(_TRAITS):
             matrix[number, trait] = 0 if before & _SEPARATE else traits[first - 1, trait]
             matrix[number, _TRAITS + trait] = traits[first, trait]
@@ -70,7 +76,7 @@ def _shapes(text: Text, spots: np.ndarray, styles: np.ndarray, out: np.ndarray, 
             matrix[number, 3 * _TRAITS + trait] = 0 if after & _SEPARATE else traits[end, trait]
         gaps, rarest, commonest = 0, np.float32(99), np.float32(0)
         for token in range(first, end):
-            gaps |= rows[token].gap if token > first else 0
+            gaps |= _gap(rows[token].gap) if token > first else 0
             rarest = min(rarest, traits[token, layout.LOWER_FREQUENCY])
             commonest = max(commonest, traits[token, layout.LOWER_FREQUENCY])
         f.single, f.pair, f.length, f.letters = (
@@ -124,10 +130,8 @@ def _shapes(text: Text, spots: np.ndarray, styles: np.ndarray, out: np.ndarray, 
                 after & abc.OPEN > 0,
                 after & abc.QUOTE > 0,
             )
-            f.hyphen_after, f.apostrophe_after = (
-                after & (abc.HYPHEN | abc.JOINER) > 0,
-                after & abc.APOSTROPHE > 0,
-            )
+            f.hyphen_after = after & (abc.HYPHEN | abc.JOINER) > 0 and not after & abc.SPACE
+            f.apostrophe_after = after & abc.APOSTROPHE > 0
             f.comma_after, f.ends_line = after & abc.COMMA > 0, after & abc.NEWLINE > 0
         f.ends_sentence = after & SENTENCE > 0
         f.legal_form = end > first + 1 and is_legal_form(rows[end - 1])
@@ -138,6 +142,17 @@ def _shapes(text: Text, spots: np.ndarray, styles: np.ndarray, out: np.ndarray, 
             gaps & abc.NEWLINE > 0,
         )
         f.rarest, f.commonest = rarest, commonest
+
+
+@kernel
+def _forget_word(f: np.void) -> None:
+    """WHO among ordinary words is not "who", so what is known of that word does not apply."""
+    if f.first_capital < 0.5:
+        f.first_frequency = f.first_lower_frequency = f.last_frequency = f.last_lower_frequency = 0
+        f.rarest = f.commonest = f.link_rate = f.link_rate_known = f.occurs = 0
+        f.capital_share = f.alone_share = f.shares_known = 0
+        f.first_capital = f.last_capital = 1
+        f.first_weight = f.last_weight = 5
 
 
 @kernel
@@ -183,6 +198,10 @@ def _names(tables: Tables, rows: np.ndarray, spots: np.ndarray, common: bool, ou
             damp(np.float32(end - first - 1)),
             top.weight / weight,
         )
+        if f.upper and f.sentence_uppers < 0.5:
+            f.upper_share = top.upper / (top.lower + top.cased + top.upper + np.float32(1))
+        if f.single and f.upper_share > 0.8:
+            _forget_word(f)
         f.casing_seen = casings >> casing(rows, np.int64(spot.name_first), np.int64(spot.name_end)) & 1
         f.fame = fame(np.int64(top.entity)) * tables.counted
         f.person, f.common_noun = (

@@ -20,6 +20,7 @@ class Weights(NamedTuple):
     local: Network  # which candidate it names, from the words around it
     collective: Network  # the same, knowing the other mentions' likely entities
     review: Network  # whether it is a mention, knowing all that
+    types: Vectors  # how well the words beside a spot suit a kind of entity, as Wikipedia's links show
     cues: Vectors  # what the words around a spot add to both choices, by the candidate's kind
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -33,7 +34,7 @@ class Weights(NamedTuple):
     def read(cls, arrays: Mapping[str, np.ndarray]) -> "Weights":
         """Features are stored by name, so that weights outlive a change in the set of features."""
         networks = {name: Network.read(arrays, name).over(columns) for name, columns in COLUMNS.items()}
-        return cls(**networks, cues=Vectors.read(arrays, "cues"))
+        return cls(**networks, types=Vectors.read(arrays, "types"), cues=Vectors.read(arrays, "cues"))
 
 
 @cache

@@ -1,6 +1,6 @@
 """A small feed-forward scorer over named features, and its fitting by a softmax over each group of rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -204,7 +204,7 @@ def fit(
 
 def fit_vectors(
     vectors: Vectors,
-    network: Network,
+    network: Callable[[np.ndarray], np.ndarray],
     data: Groups,
     *,
     passes: float,
