@@ -27,7 +27,7 @@ from entlink.text.phrases import EMPTY, find_phrases, make_index, new_marks, phr
 from entlink.text.tokens import tokenize
 
 FOLDS = 10
-PASSES, MAX_STEPS = 20, 3000
+PASSES, MAX_STEPS = 5, 3000
 
 
 def learn(labelled: list[Example]) -> Learned | None:
