@@ -100,6 +100,10 @@ def test_a_mined_lexicon_is_stored_and_used(catalogue_kb, tmp_path, monkeypatch)
         ("wibble", "attribute", "tata motors", 9),
         ("wibble", "noun", "tata motors", 9),
     } <= set(count_tables(linker.kb)["words"])
+    assert linker.concepts_of("Land Rover")[0].to_dict() == {
+        "name": "company",
+        "score": pytest.approx(1, abs=0.1),
+    }
     (verb,) = linker.concepts("zonked").terms
     assert (verb.role, verb.concepts[0].name) == ("verb", "pizza")
     with pytest.raises(entlink.InputError, match="no nouns"):
@@ -110,3 +114,12 @@ def test_a_missing_parser_is_named(catalogue_kb):
     pytest.importorskip("spacy")
     with pytest.raises(entlink.InputError, match="spacy download"):
         entlink.train_lexicon(catalogue_kb, ["Text."], model="no_such_pipeline")
+
+
+def test_another_language_has_its_own_types_only(tmp_path):
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "tables/catalogue.jsonl").write_text(json.dumps({"name": "Bosch", "types": ["Firma"]}))
+    (tmp_path / "tables/settings.json").write_text(json.dumps({"language": "de"}))
+    entlink.build(tmp_path / "tables", tmp_path / "kb", jobs=1)
+    terms = entlink.load(tmp_path / "kb").concepts("Bosch hat Gift").terms
+    assert [(term.text, names(term.concepts)) for term in terms] == [("Bosch", ["Firma"])]

@@ -98,9 +98,11 @@ def write_concepts(kb: KnowledgeBase, counts: dict[str, pa.Table]) -> None:
     borrows = english and min(len(tables.isa), len(tables.words)) < OWN_LEXICON
     # Verbs and adjectives reach concepts through the starter's instances, so they are compiled with them.
     layered = borrows and not len(tables.words) and sum(map(len, tables)) <= LAYERED
+    favoured = 0
     if borrows and not layered:
+        favoured = 0 if kb.entities.pages.any() else len(tables.entities)  # a wiki has counts of its own
         tables = tables.joined(starter_tables())
-    network = compile_network(tables, english=english, everyday=english and not layered)
+    network = compile_network(tables, english=english, everyday=english and not layered, favoured=favoured)
     with write_part(kb.path, PART) as out:
         out.settings["layered"] = layered
         network.write(out)

@@ -103,9 +103,9 @@ def _bags(counts: Counts, keywords: Matrix, lemmas: Matrix, concepts: Matrix) ->
     kinds = types + scale_rows(implied, 0.5 * (np.diff(types.indptr) == 0))
 
     size = len(counts.terms)
-    used = sum(
-        (with_values(words, np.log1p(words.data)).T for words in counts.words.values()), Matrix((size, size))
-    )
+    used = Matrix((size, size))
+    for words in counts.words.values():
+        used += with_values(words, np.log1p(words.data)).T
     nouns = _top(used.sum(axis=1), MAX_BAGS)
     selves = _onto(nouns, size, 2.0)
 
@@ -188,9 +188,11 @@ def _neighbours(counts: Counts, lemmas: Matrix, types: Matrix, instances: Matrix
     return cooccurrence(sparse.vstack([types, instances], "csr"), bags, instances)
 
 
-def compile_network(tables: Tables, *, english: bool = True, everyday: bool = True) -> Network:
+def compile_network(
+    tables: Tables, *, english: bool = True, everyday: bool = True, favoured: int = 0
+) -> Network:
     """The network of some tables, in time and memory about linear in their rows. See ``count``."""
-    counts = count(tables, english, everyday)
+    counts = count(tables, english, everyday, favoured)
     size, named = len(counts.terms), _onto(counts.names, len(counts.terms))
 
     concepts = np.flatnonzero(counts.isa.sum(axis=0) + counts.types.sum(axis=0))

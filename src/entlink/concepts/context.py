@@ -55,7 +55,7 @@ def _cosine(context: np.ndarray, vectors: np.ndarray, word: int) -> float:
     if 0 <= word < len(vectors):
         for axis in range(DIMENSIONS):
             total += context[axis] * np.float32(vectors[word, axis])
-    return total / VECTOR_SCALE
+    return float(total) / VECTOR_SCALE
 
 
 @njit(cache=True, nogil=True)
@@ -104,7 +104,7 @@ def _keyword_fit(
     for axis in range(DIMENSIONS):
         product += vector[axis] * context[axis]
         square += vector[axis] * vector[axis]
-    return hits, product / math.sqrt(square)
+    return hits, float(product) / math.sqrt(square)
 
 
 @njit(cache=True, nogil=True)
@@ -123,9 +123,9 @@ def _score(
         for row in range(len(near)):
             total += near[row, 1]
         for row in range(len(near)):
-            _add(context, graph.vectors, np.int64(near[row, 0]), near[row, 1] / math.sqrt(max(total, 1.0)))
+            _add(context, graph.vectors, int(near[row, 0]), near[row, 1] / math.sqrt(max(total, 1.0)))
         for at in range(graph.readings_at[term], graph.readings_at[term + 1]):
-            reading, sense = graph.readings[at], np.int64(graph.readings[at].sense)
+            reading, sense = graph.readings[at], int(graph.readings[at].sense)
             if reading.part != part or sense < 0:
                 continue
             base = w.prior * math.log(reading.mass + 1e-9) + math.log(
@@ -152,7 +152,7 @@ def _score(
                         evidence += 0.5 * w.keywords * near[row, 1]
                     if near[row, 2] >= 0 and part == en.INSTANCE:
                         evidence += w.selection * math.log1p(
-                            SELECTIVITY * concept.level * selects(graph, np.int64(near[row, 2]), kind.to)
+                            SELECTIVITY * concept.level * selects(graph, int(near[row, 2]), kind.to)
                         )
                 share = kind.weight * concept.level ** (
                     w.name_level if entity and reading.capital > 0.5 else w.level

@@ -12,6 +12,7 @@ from entlink.concepts.definitions import VAGUE, Definitions, Found
 from entlink.concepts.everyday import everyday_senses, name_parts
 from entlink.concepts.inflection import inflections
 from entlink.concepts.matrices import Matrix, matrix, strongest
+from entlink.concepts.network import OWN_USES
 from entlink.concepts.tables import Column, Tables, flags, flat, unqualified
 from entlink.concepts.vocabulary import Vocabulary, whole
 
@@ -121,11 +122,11 @@ def _drop_false_concepts(terms: Vocabulary, aliases: Found, capital: np.ndarray)
     terms["mined"][lead[terms["mined"] + 1]] = -1
 
 
-def count(tables: Tables, english: bool, everyday: bool) -> Counts:
+def count(tables: Tables, english: bool, everyday: bool, favoured: int) -> Counts:
     """Number every phrase.
 
     For ``english``, add inflections, function words and the types that descriptions give. With ``everyday``,
-    also add the senses of everyday words.
+    also add the senses of everyday words. The names of the first ``favoured`` entities come before others.
     """
     entities, isa, roles, words = tables
     people = name_parts(entities if everyday else entities[:0])
@@ -134,6 +135,7 @@ def count(tables: Tables, english: bool, everyday: bool) -> Counts:
     names = unqualified(entities["name"]).combine_chunks()
     typed, ranks, types = flat(entities["types"])
     aliases, keywords = _aliases(entities, names), _keywords(entities)
+    aliases.weights[aliases.rows < favoured] *= OWN_USES
     mined, forms = Found(typed[:0], ranks[:0], types[:0]), inflections(*[types[:0]] * 3)
     if english:
         mined, forms = (

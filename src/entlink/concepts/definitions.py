@@ -23,12 +23,14 @@ _CLASSES = "kinds?|types?|forms?|sorts?|species|genus|breed|variety|piece|class|
 _HEDGE = (
     rf"^(?:(?:an?|the|any|one of(?: the)?) )?(?:(?:[\pL-]+ ){{0,2}}(?:{_CLASSES}) (?:of|for) (?:an? |the )?)?"
 )
-_LINKS = "|".join(word for word, part in FUNCTION_PARTS.items() if part == PREPOSITION) + (
-    "|of|to|that|which|who|whom|whose|where|when|is|was|are|were|best|born|known|made|built|written|held"
-    "|found|set|sold|grown|spoken|native|famous|notable|active|responsible|able|common|similar|currently"
-    "|originally|primarily|mainly|commonly|usually|often|typically|widely|most|now|also|first|consisting"
-    "|capable|containing|comprising|starring|featuring|playing|serving|living|using|having|running|covering"
-    "|involving"
+_PREPOSITIONS = "|".join(word for word, part in FUNCTION_PARTS.items() if part == PREPOSITION) + "|of|to"
+_LINKS = _PREPOSITIONS + (
+    "|that|which|who|whom|whose|where|when|is|was|are|were|born|known|made|built|written|held|found|sold"
+    "|grown|spoken|currently|originally|primarily|mainly|commonly|usually|often|typically|widely|now|also"
+    "|consisting|containing|comprising|starring|featuring|using|having|involving|set (?:in|on|during)"
+    # These may also stand before the noun: "running shoe", but "railway running from Oslo".
+    "|(?:best|most|first|native|famous|notable|active|responsible|able|capable|common|similar|playing|serving"
+    f"|living|running|covering) (?:{_PREPOSITIONS}|known|an?|the|\\pL+ed)"
 )
 # The phrase ends at a linking word, or at a participle or adverb that is itself followed by one.
 _TAIL = (

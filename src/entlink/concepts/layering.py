@@ -5,10 +5,18 @@ import pyarrow as pa
 
 from entlink.concepts import english as en
 from entlink.concepts.matrices import Matrix, edges, matrix, shares
-from entlink.concepts.network import CONCEPT, EDGE, TERM, Graph, Network, as_strings, by_term, records
+from entlink.concepts.network import (
+    CONCEPT,
+    EDGE,
+    OWN_USES,
+    TERM,
+    Graph,
+    Network,
+    as_strings,
+    by_term,
+    records,
+)
 from entlink.text.phrases import find_keys, make_index, phrase_keys
-
-OWN_USES = 300.0  # what a small source's name counts for, so that it comes before the starter's
 
 
 def _through(numbers: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -1,12 +1,14 @@
 """Row-wise operations on the sparse matrices from which a network is compiled."""
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy import sparse
 
 from entlink.concepts.network import EDGE, records
 from entlink.models.sparse import top_of_rows
 
-Matrix = sparse.csr_array
+Matrix: TypeAlias = sparse.csr_array
 
 
 def matrix(

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 STARTER = Path(__file__).parent.parent / "starter"
 REVISION = 2  # of the arrays below
 PART = "concepts"
+OWN_USES = 300.0  # what a catalogue's name counts for, so that it comes before the starter's
 DIMENSIONS = 96
 VECTOR_SCALE = 256.0  # vectors of length one are stored as int8, times this
 

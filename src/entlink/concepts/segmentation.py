@@ -130,7 +130,7 @@ def _support(graph: Graph, spans: Spans, span: int, at: int, low: int, high: int
     A name is favoured by its keywords. A verb or adjective is by a noun after it that it often takes, and
     an attribute by one on either side.
     """
-    sense, part = np.int64(graph.readings[at].sense), graph.readings[at].part
+    sense, part = int(graph.readings[at].sense), graph.readings[at].part
     first, end = spans.first[span], spans.end[span]
     if sense < 0:
         return 1.0
@@ -236,7 +236,7 @@ def _viterbi(
             span, before = back[token, part, 0], back[token, part, 1]
             if span >= 0:
                 parts[span] = en.INSTANCE if part == en.PLURAL_NOUN else part
-            token, part = spans.first[span] if span >= 0 else token - 1, np.int64(before)
+            token, part = spans.first[span] if span >= 0 else token - 1, int(before)
 
 
 def best_path(spans: Spans, weights: np.ndarray, tokens: tk.Tokens) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ from entlink.sources import SCHEMAS, plan
 from entlink.sources.records import ALIAS
 from entlink.sources.tables import CountsShard
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 COUNTS = ("isa", "roles", "words")
 TEXTS = pa.list_(pa.string())

@@ -7,15 +7,10 @@ import numpy as np
 
 from entlink.concepts.matrices import Matrix, with_values
 from entlink.concepts.network import DIMENSIONS, VECTOR_SCALE
+from entlink.models import subspace
 from entlink.models.kmedoids import unit_rows
 
-POWER_ROUNDS = 2
 CORE_BAGS = 3  # a word in fewer bags does not shape the space, and is only placed in it
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + np.float32(1e-9)
-    return vectors
 
 
 def word_vectors(bags: Matrix, importance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -27,14 +22,12 @@ def word_vectors(bags: Matrix, importance: np.ndarray) -> tuple[np.ndarray, np.n
     totals = bags.sum(axis=0)
     damped = with_values(bags, bags.data * totals[bags.indices] ** -0.25)
     core = damped[:, np.flatnonzero(frequency >= min(CORE_BAGS, frequency.max(initial=0)))]
-    basis = np.random.default_rng(0).standard_normal((core.shape[1], DIMENSIONS), np.float32)
-    for _ in range(POWER_ROUNDS):
-        basis = core.T @ (core @ basis)
-        values, axes = np.linalg.eigh((basis.T @ basis).astype(np.float64))
-        basis = basis @ (axes / np.sqrt(np.maximum(values, values[-1] * 1e-6 + 1e-30))).astype(np.float32)
-    vectors = _unit(damped.T @ _unit(core @ basis))
-    common = _unit((totals @ vectors)[None, :])[0]  # what all words share tells no sense from another
+    basis = subspace.leading_vectors(core, core.T, DIMENSIONS, seed=0)
+    vectors = subspace.unit_rows(damped.T @ subspace.unit_rows(core @ basis))
+    common = subspace.unit_rows((totals @ vectors)[None, :])[
+        0
+    ]  # what all words share tells no sense from another
     vectors -= np.outer(vectors @ common, common)
-    vectors = _unit(vectors)
+    vectors = subspace.unit_rows(vectors)
     vectors *= VECTOR_SCALE
     return np.rint(vectors, out=vectors).clip(-127, 127, out=vectors).astype(np.int8), idf
