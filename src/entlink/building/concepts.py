@@ -20,7 +20,7 @@ from entlink.kb.store import Rows
 from entlink.kb.writing import write_part
 from entlink.sources.records import ALIAS, SCHEMAS
 
-MAX_ENTITIES = 2_000_000  # the most popular ones
+MAX_ENTITIES = 1_000_000  # the most popular ones; they are compiled in memory
 PROFILED = 300_000  # the most popular ones, which have keywords
 MAX_ALIASES, MAX_CATEGORIES, MAX_KEYWORDS, MAX_LINKS = 12, 8, 24, 15
 MIN_ANCHORS = 3  # uses, for a name that is nothing but the text of links

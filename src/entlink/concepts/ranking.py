@@ -1,11 +1,21 @@
 """Weighted concepts to a ranking with one entry for each cluster."""
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from entlink.concepts.network import Edges, Graph
+
+
+class _Room(threading.local):
+    """Scratch arrays that each thread keeps, so that one text costs the same among millions of concepts."""
+
+    sums, leaders = np.zeros((2, 0)), np.zeros(0, np.int64)
+
+
+_room = _Room()
 
 
 class Ranking(NamedTuple):
@@ -58,6 +68,10 @@ def rank(graph: Graph, edges: Edges, k: int, floor: float = 0.0) -> Ranking:
     """The best ``k`` clusters of each row, without those under ``floor`` except the first."""
     size = edges.at[-1]
     out = Ranking(np.zeros(len(edges.at), np.int64), np.empty(size, np.int64), np.empty(size))
-    sums, leaders = np.zeros((2, len(graph.concepts))), np.empty(len(graph.labels), np.int64)
-    _rank(graph.concepts, edges, k, floor, sums, leaders, out)
+    if len(_room.leaders) < len(graph.concepts):
+        _room.sums, _room.leaders = (
+            np.zeros((2, len(graph.concepts))),
+            np.zeros(len(graph.concepts), np.int64),
+        )
+    _rank(graph.concepts, edges, k, floor, _room.sums, _room.leaders, out)
     return Ranking(out.at, out.concept[: out.at[-1]], out.score[: out.at[-1]])
