@@ -32,7 +32,7 @@ SETS = {
 
 
 def given_accuracy(kb, labelled, rank):
-    """The share of the mentions in the knowledge base that a forced choice gets right, and the CPU seconds."""
+    """The accuracy of a forced choice on the mentions in the knowledge base, and its CPU seconds."""
     started = time.process_time()
     spans = [[span for span, entity in example.entities.items() if entity >= 0] for example in labelled]
     batch = prepare(

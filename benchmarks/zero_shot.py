@@ -113,9 +113,7 @@ def main() -> None:
     peer = SentenceTransformer(BI_ENCODER, device="cpu")
     theirs = rate(peer.encode, ["".join(context) for context in test.contexts[:256]])
     ours = rate(static.encode, list(train.contexts))
-    print(
-        f"\nContexts a CPU second: static {ours:,.0f}, sentence-transformers {theirs:.0f} ({ours / theirs:.0f}×)"
-    )
+    print(f"\nContexts a CPU second: static {ours:,.0f}, sentence-transformers {theirs:.0f}")
 
 
 if __name__ == "__main__":

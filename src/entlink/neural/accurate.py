@@ -37,7 +37,7 @@ def group_starts(batch: Batch, rows: np.ndarray) -> np.ndarray:
 
 
 def _explain(batch: Batch, listed: signals.Shortlist, network: Network) -> None:
-    """How much each candidate's log-odds fall when one signal is set to its mean over the mention's shortlist."""
+    """How much each candidate's log-odds fall when one signal is set to its mean over the shortlist."""
     starts, logits = group_starts(batch, listed.rows), network(listed.features)
     sizes = np.diff(starts)
     means = (np.add.reduceat(listed.features, starts[:-1]) / sizes[:, None]).repeat(sizes, 0)

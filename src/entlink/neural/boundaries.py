@@ -65,7 +65,7 @@ def _tag(batch: Batch, chances: np.ndarray) -> dict[Sentence, Tags]:
 
 
 def _add_spots(batch: Batch, chances: np.ndarray, new: set[Span]) -> tuple[np.ndarray, np.ndarray]:
-    """Link the ``new`` spans as given ones, and join them to the batch. Gives its chances and its new spots."""
+    """Link ``new`` as given spans and join them to the batch. Gives its chances, and which spots are new."""
     spans: list[list[tuple[int, int]]] = [[] for _ in batch.texts]
     for number, start, end in sorted(new):
         spans[number].append((start, end))
@@ -97,7 +97,7 @@ def _elsewhere(spots: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def consult(batch: Batch, chances: np.ndarray) -> tuple[np.ndarray, Opinions]:
-    """Tag the unsure sentences, and add the names in them that have no candidates yet. Gives the new chances too."""
+    """Tag the unsure sentences, and add their names that have no candidates yet. Gives new chances too."""
     tags = _tag(batch, chances)
     if not tags:
         return chances, Opinions(np.zeros(0, np.int64), np.zeros((0, len(COLUMNS)), np.float32))

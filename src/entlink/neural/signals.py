@@ -131,7 +131,7 @@ def _describe(
 def shortlist(
     batch: Batch, chances: np.ndarray, types: np.ndarray, abroad: bool
 ) -> tuple[np.ndarray, Shortlist]:
-    """Describe the unsure mentions in English text, or with ``abroad`` in the rest. Gives the new chances too."""
+    """Describe the unsure mentions in English text, or with ``abroad`` the rest. Gives new chances too."""
     best = np.append(chances, 0)[best_candidates(batch, chances)]
     sure = SURE_GIVEN if batch.spans_given else SURE_FOUND
     spots = (answered(batch) & (best < sure) & (foreign(batch) == abroad)).nonzero()[0]

@@ -16,9 +16,10 @@ from entlink.neural.transformer import Transformer
 TYPES = ("PER", "ORG", "LOC", "MISC")
 MAX_SENTENCE = 400  # characters; a token takes at least one, so a sentence fits the model
 
-# A line end unless the sentence goes on, or a full stop after neither an initial nor a title such as "Mr".
+# A line end unless the sentence goes on, or a full stop after neither an initial nor a title like "Mr".
 _BREAK = re.compile(
-    r"\n(?![a-z])|(?<![A-Z])(?<!\b[A-Z][a-z])(?<!\b[A-Z][a-z]{2})(?<!\.[a-z])[.!?][\"”']? {1,4}(?=[\"“]?[A-Z])"
+    r"\n(?![a-z])|(?<![A-Z])(?<!\b[A-Z][a-z])(?<!\b[A-Z][a-z]{2})(?<!\.[a-z])"
+    r"[.!?][\"”']? {1,4}(?=[\"“]?[A-Z])"
 )
 
 
