@@ -6,6 +6,7 @@ The spacy part needs spaCy's en_core_web_sm. Times are processor time unless a c
 """
 
 import csv
+import gc
 import os
 import random
 import statistics
@@ -52,8 +53,8 @@ def first(args: Namespace) -> None:
     """The very first run, which compiles the kernels and builds the starter."""
     with tempfile.TemporaryDirectory() as empty:
         cost = measure("-m", "entlink", "link", SENTENCE, ENTLINK_CACHE=empty, NUMBA_CACHE_DIR=empty)
-    print_header("First run", "Clock s", "Processor s", "Peak MB")
-    print_row("`entlink link`", f"{cost.wall:.1f}", f"{cost.cpu:.1f}", f"{cost.megabytes:.0f}")
+    print_header("First run", "Clock s", "Processor s")
+    print_row("`entlink link`", f"{cost.wall:.1f}", f"{cost.cpu:.1f}")
 
 
 def latency(answer: Callable[[str], object], queries: list[str]) -> str:
@@ -145,6 +146,7 @@ def cell(name: str, kb: str | None, texts: list[str], source: Path) -> str:
         in_python(name, kb, [text[:2000] for text in texts[:20]])  # loads the kernels
     except entlink.KnowledgeBaseError:  # a catalogue may lack what the method needs
         return "–"
+    gc.freeze()  # or a collection over all that is loaded lands on one side by chance
     return f"{cpu_seconds(in_python, name, kb, texts):.2f} / {cpu_seconds(by_command, name, kb, source):.2f}"
 
 

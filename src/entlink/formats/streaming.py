@@ -81,6 +81,7 @@ class _Kept:
 
 @lru_cache(maxsize=2)
 def _unpickled(run: UUID, job: bytes) -> _Job:
+    bytes(30 << 20)  # once it has freed a large block, glibc stops handing each batch's memory back
     return pickle.loads(job)
 
 
