@@ -20,7 +20,7 @@ def added(args: Namespace) -> None:
     """The whole model makes the documents, and then the component links their entities."""
     nlp, test = spacy.load("en_core_web_sm"), args.data / "linking/test"
     component = nlp.create_pipe("entlink", config={"kb": args.kb})
-    others = texts_of(args.data / "linking/dev/tweets.jsonl.gz")[:50]
+    others = [*texts_of(args.data / "linking/dev/tweets.jsonl.gz")[:50], "The European Union (EU) met."]
     deque(component.pipe(nlp.pipe(others)), 0)  # loads the kernels
     print_header("Input", "Call", "en_core_web_sm s", "entlink s", "Added %")
     for name in ("msnbc", "reuters128", "tweets", "queries"):

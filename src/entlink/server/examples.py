@@ -3,14 +3,14 @@
 from entlink.server.service import Service
 
 _GENERAL = {
-    "Two Jordans": "Jordan scored 63 points against the Celtics in Boston.\n"
-    "Jordan reopened its border with Syria, officials in Amman said.",
-    "News": "Apple will build a new campus in Austin, Tim Cook said on Monday. The iPhone maker competes for "
-    "engineers in Texas with Dell, Amazon and Tesla, whose chief, Elon Musk, left California in 2020.",
+    "News": "Apple will build a new campus in Austin, Tim Cook said on Monday. It competes for engineers in "
+    "Texas with Dell, Amazon and Tesla, whose chief, Elon Musk, left California in 2020.",
+    "Sport": "Jordan scored 63 points for the Bulls against Larry Bird's Celtics.",
+    "Politics": "Jordan reopened its border with Syria, officials in Amman said.",
     "Science": "Mercury and Venus have no moons, but Galileo saw four of them circling Jupiter.",
     "Tweet": "saw queen live at wembley in 86 🎸 still miss #FreddieMercury",
     "Query": "watch harry potter",
-    "中文": "乔丹带领芝加哥公牛赢得了六次NBA总冠军。",
+    "中文": "奥巴马在北京会见了习近平，随后访问了上海和日本。",
 }
 
 

@@ -15,6 +15,8 @@ from entlink.server.settings import MAX_EXPLAINED, MAX_SPANS, Settings
 
 Spans = Sequence[tuple[int, int]]
 
+_RARE = "Xylophonia Trust (XT) 北京."  # a near spelling, an abbreviation and Chinese each have kernels of their own
+
 
 class Service:
     """What every endpoint shares. Making one loads and compiles all that a request can need."""
@@ -29,7 +31,7 @@ class Service:
         self.scheduler = Scheduler(linker, slow=not NEURAL.isdisjoint(self.methods))
 
     def _warm(self) -> None:
-        text, default = f"{self.sample} Xylophonia 北京", self.linker.options.method
+        text, default = f"{_RARE} {self.sample}", self.linker.options.method
         for name in dict.fromkeys([default, *METHODS]):
             if name == default or name not in NEURAL or self.settings.neural:
                 try:
@@ -40,7 +42,7 @@ class Service:
                 else:
                     least = self.linker.options.min_score
                     self.methods[name] = method_named(name).threshold if least is None else least
-        self.linker.link(text, [(0, 5), (len(text) - 13, len(text) - 3)], explain="candidates")
+        self.linker.link(text, [(0, 10), (len(_RARE) + 1, len(text))], explain="candidates")
         nif.parse(nif.dumps([{"text": "Turtle", "mentions": []}]))
         first, last = self.kb.entities.ids[0], self.kb.entities.ids[len(self.kb) - 1]
         self.kb.senses(self.kb[first].name)
