@@ -141,7 +141,9 @@ def stall(args: Namespace) -> None:
 
 def grid(args: Namespace) -> None:
     """Processor seconds in Python, and in the server for batches of 1,000."""
-    print_header("Seconds: Python / HTTP", *(f"`{verb}`" for verb in VERBS))
+    print_header(
+        f"Seconds: Python / HTTP, on {args.scale:.0%} of each input", *(f"`{verb}`" for verb in VERBS)
+    )
     with tempfile.TemporaryDirectory() as temporary:
         for label, kb, texts in workloads(args, args.keep or Path(temporary)):
             cells = []

@@ -38,7 +38,9 @@ def added(args: Namespace) -> None:
 
 def grid(args: Namespace) -> None:
     """A blank pipeline, in which the component finds the mentions."""
-    print_header("Seconds", "`link_many`", "The component", "spaCy's tokenizer")
+    print_header(
+        f"Seconds, on {args.scale:.0%} of each input", "`link_many`", "The component", "spaCy's tokenizer"
+    )
     with tempfile.TemporaryDirectory() as temporary:
         for label, kb, texts in workloads(args, args.keep or Path(temporary)):
             nlp, docs = spacy.blank("zh" if "Chinese" in label else "en"), []
