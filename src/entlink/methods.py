@@ -33,11 +33,6 @@ _METHODS = {
     ),
     "sil": ("neural.sil_method:SIL", "A cross-lingual neural ranker (Sil et al. 2018; neural extra)"),
 }
-_METHODS = {
-    k: v
-    for k, v in _METHODS.items()
-    if (__import__("pathlib").Path(__file__).parent / (v[0].split(":")[0].replace(".", "/") + ".py")).exists()
-}  # TEMPORARY
 
 #: Each method's name and what it does.
 METHODS = {name: description for name, (_, description) in _METHODS.items()}

@@ -55,7 +55,9 @@ def _write_deletions(kb: KnowledgeBase, out: PartWriter, aliases: np.ndarray) ->
     out.add("words", words[firsts])
 
 
-def gram_index(column: pa.Array, aliases: np.ndarray) -> tuple[np.ndarray, ...]:
+def gram_index(
+    column: pa.Array, aliases: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The ``starts``, ``postings``, ``weights`` and ``norms`` of a Spelling over some rows of a column."""
     buckets = min(1 << 20, 16 * len(aliases) + 4096)
     pieces = [sparse.csr_array((0, buckets), dtype=np.int8)]

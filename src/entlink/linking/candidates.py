@@ -3,7 +3,7 @@
 import numpy as np
 
 from entlink.kb import layout
-from entlink.kernels import kernel
+from entlink.kernels import Record, kernel
 from entlink.linking.batch import CANDIDATE, SHORT_FORM, VARIANT, Text
 from entlink.linking.spotting import languages_of
 from entlink.linking.tables import Tables
@@ -18,7 +18,7 @@ MIN_PRIOR = 0.001  # of a found spot's sense
 
 
 @kernel
-def _in_case(sense: np.void, style: int) -> float:
+def _in_case(sense: Record, style: int) -> float:
     return sense.lower if style == ALL_LOWER else sense.upper if style == ALL_UPPER else sense.cased
 
 

@@ -17,7 +17,7 @@ from entlink.linking.panel import NODES, PAIRS, VOTERS, Panel
 
 
 @kernel
-def _size(starts: np.ndarray, entity: int, most: int) -> float:
+def _size(starts: np.ndarray, entity: int, most: int) -> np.float32:
     return np.float32(min(starts[entity + 1] - starts[entity], most))
 
 

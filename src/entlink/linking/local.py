@@ -13,7 +13,7 @@ from entlink.linking.tables import Tables, read_tables
 WINDOW = 10  # tokens on each side that are near
 _SLOTS = 1 << 13
 _ROUTES = len(layout.ROUTES)
-_OF_SPOT = places(OF_SPOT, "spot")
+_OF_SPOT = places(OF_SPOT.split(), "spot")
 _LEADING = ("similarity", "own_words", "prior", "fame", "words", "near_words", "learned_similarity", "fit")
 _LEADS = np.array([places(_LEADING, "local"), places((f"{name}_lead" for name in _LEADING), "local")])
 

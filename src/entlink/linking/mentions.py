@@ -3,7 +3,7 @@
 import numpy as np
 
 from entlink.kb import layout
-from entlink.kernels import kernel
+from entlink.kernels import Record, kernel
 from entlink.linking.batch import Text
 from entlink.linking.columns import SPOT_FEATURES, blank
 from entlink.linking.readings import is_legal_form
@@ -18,14 +18,14 @@ _NEARBY = 60  # spots on each side that are checked for overlap
 
 
 @kernel
-def damp(count: float) -> float:
+def damp(count: float | np.floating) -> np.float32:
     """Nearly log(1 + count), for a fraction of its cost."""
     root = np.sqrt(np.sqrt(np.float32(1 + count)))
     return np.float32(8) * (np.sqrt(root) - np.float32(1))
 
 
 @kernel
-def fame(entity: int) -> float:
+def fame(entity: int) -> np.float32:
     """By rank in popularity, which means the same in a large wiki as in a small one."""
     return np.float32(4) / np.sqrt(np.sqrt(np.sqrt(np.float32(entity + 50))))
 
@@ -145,7 +145,7 @@ def _shapes(text: Text, spots: np.ndarray, styles: np.ndarray, out: np.ndarray, 
 
 
 @kernel
-def _forget_word(f: np.void) -> None:
+def _forget_word(f: Record) -> None:
     """WHO among ordinary words is not "who", so what is known of that word does not apply."""
     if f.first_capital < 0.5:
         f.first_frequency = f.first_lower_frequency = f.last_frequency = f.last_lower_frequency = 0

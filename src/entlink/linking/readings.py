@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from entlink.kernels import kernel
+from entlink.kernels import Record, kernel
 from entlink.linking.batch import Text
 from entlink.text.casing import has_capital
 from entlink.text.phrases import EMPTY, PhraseIndex, chain, find
@@ -22,7 +22,7 @@ def phrase_key(rows: np.ndarray, first: int, end: int) -> np.uint64:
 
 
 @kernel
-def is_legal_form(token: np.void) -> bool:
+def is_legal_form(token: Record) -> bool:
     """Whether a token is Inc, Ltd or the like."""
     found = False
     for form in range(len(_LEGAL_FORMS) if has_capital(token.shape) else 0):

@@ -9,7 +9,7 @@ from entlink.linking.mentions import damp
 from entlink.linking.slots import new_slots, slot_of
 from entlink.text.phrases import chain
 
-_OF_BEST = places(OF_BEST, "collective")
+_OF_BEST = places(OF_BEST.split(), "collective")
 _NEARBY = 60  # spots that are checked for overlap
 
 

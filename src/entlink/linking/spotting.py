@@ -4,7 +4,7 @@ import numpy as np
 
 from entlink.kb import layout
 from entlink.kb.names import Names
-from entlink.kernels import kernel
+from entlink.kernels import Record, kernel
 from entlink.linking.batch import SPOT, Text
 from entlink.linking.readings import is_legal_form, long_form, other_reading
 from entlink.text import alphabet as abc
@@ -69,7 +69,7 @@ def _stop(chars: np.ndarray, rows: np.ndarray, first: int, end: int, gaps: int, 
 
 @kernel
 def _keep(
-    text: Text, names: Names, usage: np.ndarray, spot: np.void, gaps: int, plain: bool, run: bool
+    text: Text, names: Names, usage: np.ndarray, spot: Record, gaps: int, plain: bool, run: bool
 ) -> bool:
     """Drop the names that do not suit a spot, and set its end. ``plain`` asks for a name in lower case."""
     rows, starts, senses = text.tokens.rows, names.starts, names.senses
