@@ -96,6 +96,12 @@ def test_the_links_are_the_same(address, wiki_kb, tmp_path, monkeypatch):
     assert json.loads(remote[-1])["mentions"][-1]["entity"] == "Boston Celtics"
 
 
+def test_results_are_aligned(cluster):
+    with workers(cluster=cluster) as pool:
+        results = list(pool.map(lambda size: (np.ones(size, np.int8), np.ones(size)), range(1, 9)))
+    assert [floats.ctypes.data % 8 for _, floats in results] == [0] * 8
+
+
 def test_storage_that_is_not_shared_is_named(catalogue_file, tmp_path, monkeypatch):
     stage = staging._stage
     monkeypatch.setattr(

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import pickle
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -52,6 +53,17 @@ class Workers:
         finally:
             for future in pending:
                 future.cancel()
+
+
+def _pickled(function: Callable[[T], R], item: T) -> bytes:
+    return pickle.dumps(function(item))
+
+
+class _Remote(Workers):
+    """Results travel as bytes, since Dask would hand arrays back at unaligned addresses."""
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        yield from map(pickle.loads, super().map(partial(_pickled, function), items))
 
 
 def job_count(jobs: int | None) -> int:
@@ -118,7 +130,7 @@ def _cluster(address: str) -> Iterator[Workers]:
                 f"The cluster at {address} has no workers. Start some with `dask worker {address}`."
             ) from None
         try:
-            yield Workers(client.get_executor(pure=False), sum(client.nthreads().values()))
+            yield _Remote(client.get_executor(pure=False), sum(client.nthreads().values()))
         except KilledWorker as error:
             raise EntlinkError(
                 f"One piece of work ended several workers of {address}. Raise their --memory-limit."
