@@ -1,6 +1,7 @@
 """How the loops over flat arrays are compiled.
 
-Counting references to arrays can cost a loop more than its arithmetic, so those that allocate nothing do without.
+Counting references to arrays can cost a loop more than its arithmetic, so those that allocate nothing do
+without, by the option that Numba's own routines use.
 """
 
 from typing import Any
@@ -10,8 +11,10 @@ from numba import njit
 #: One element of a record array. In a kernel, its fields are attributes.
 Record = Any
 
-#: May allocate scratch arrays.
-workshop = njit(cache=True, nogil=True, error_model="numpy")
+UNCOUNTED: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
 
 #: Allocates nothing, and returns no array.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+kernel = njit(**UNCOUNTED)
+
+#: May allocate scratch arrays.
+workshop = njit(cache=True, nogil=True, error_model="numpy")

@@ -38,7 +38,8 @@ def link_pieces(item: Item, link: Callable[[Item], Document]) -> Document:
     pieces = list(pairwise(_cuts(text)))
     if spans is None:
         return Document(text, tuple(m for a, b in pieces for m in _moved(link((text[a:b], None)), a)))
-    waiting, found = sorted(set(spans), reverse=True), {}
+    waiting = sorted(set(spans), reverse=True)
+    found: dict[tuple[int, int], Mention] = {}
     for start, end in pieces:
         while waiting and waiting[-1][0] < end:
             own = [span for span in reversed(waiting[-MAX_SPANS:]) if span[0] < end]

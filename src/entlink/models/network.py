@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from entlink.kernels import kernel, workshop
+from entlink.kernels import UNCOUNTED, kernel, workshop
 from entlink.models.bags import Bags, Vectors, learn_matches, matches
 
 
@@ -17,7 +17,7 @@ class Layers(NamedTuple):
     last: np.ndarray  # (second hidden + 1) x 1
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
+@njit(fastmath={"contract"}, **UNCOUNTED)
 def _layer(inputs: np.ndarray, rectify: bool, weights: np.ndarray, used: np.ndarray, out: np.ndarray) -> None:
     count = 0
     for at in range(len(inputs)):  # most inputs are zero

@@ -33,7 +33,7 @@ def chain(key: np.uint64, token: np.uint64) -> np.uint64:
 @kernel
 def bucket(key: np.uint64, size: int) -> int:
     """A place below ``size`` that grows with the key."""
-    return np.int64((key >> np.uint64(32)) * np.uint64(size) >> np.uint64(32))
+    return np.int64((key >> np.uint64(32)) * np.uint64(size) >> np.uint64(32))  # type: ignore[return-value]
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -102,7 +102,7 @@ def _enter(keys: np.ndarray, directory: np.ndarray, marks: np.ndarray) -> None:
 def make_index(keys: np.ndarray, marks: np.ndarray | None = None) -> PhraseIndex:
     """Index sorted, distinct keys. Without the prefix marks, it serves ``find`` but not ``find_phrases``."""
     marks = new_marks(len(keys)) if marks is None else marks
-    keys = np.require(keys, np.uint64, "CW")
+    keys = np.require(keys, np.uint64, ["C", "W"])
     directory = np.zeros(len(keys) // 2 + 2, np.uint32)
     _enter(keys, directory, marks)
     index = PhraseIndex(keys.view(), np.cumsum(directory, dtype=np.uint32), marks.view())
@@ -127,7 +127,7 @@ def find_words(index: PhraseIndex, rows: np.ndarray, out: np.ndarray) -> None:
 def find_keys(index: PhraseIndex, keys: np.ndarray) -> np.ndarray:
     """Each key's number, or -1."""
     numbers = np.empty(len(keys), np.int32)
-    _find_all(index, np.require(keys, np.uint64, "CW"), numbers)
+    _find_all(index, np.require(keys, np.uint64, ["C", "W"]), numbers)
     return numbers
 
 

@@ -81,7 +81,7 @@ def _skip_markup(chars: np.ndarray, at: int, end: int) -> int:
 def _initials_end(chars: np.ndarray, at: int, end: int, table: np.ndarray) -> int:
     """The end of "U.S.", "D.C" or "J. K." whose first letter and full stop are at ``at``; else ``at``."""
     kind = entry(table, np.int64(chars[at])) & 255
-    spaced = np.int64(at + 2 < end and chars[at + 2] == 32 and kind == abc.UPPER)
+    spaced = int(at + 2 < end and chars[at + 2] == 32 and kind == abc.UPPER)
     stop, letter = at, at + 2 + spaced
     while letter < end and entry(table, np.int64(chars[letter])) & 255 == kind:
         if chars[letter + 1] != 46:
