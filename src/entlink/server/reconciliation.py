@@ -147,24 +147,26 @@ def _result(kb: KnowledgeBase, query: Query, candidates: list[Candidate]) -> lis
         {
             **_summary(candidate.entity, "type"),
             "score": round(100 * candidate.score / left, 2),
-            "match": rank == 0
-            and (candidate.score / left >= MATCH or _sole_bearer(kb, candidate.entity, name)),
+            "match": rank == 0 and _certain(kb, query, candidate.entity, candidate.score / left),
             "features": [{"id": "probability", "value": candidate.score}],
         }
         for rank, candidate in enumerate(kept[: min(query.limit, MAX_K)])
     ]
 
 
-def _sole_bearer(kb: KnowledgeBase, entity: Entity, name: str) -> bool:
-    """Whether this is one of the entity's written names, case and accents aside, and no other entity's.
+def _certain(kb: KnowledgeBase, query: Query, entity: Entity, score: float) -> bool:
+    """Whether the best candidate may be accepted unseen. For a wiki's article that is a matter of its score.
 
-    That settles it in a catalogue. A wiki's article may well have a namesake that has none.
+    A catalogue has no counts of use to go by. There a name that only this entity bears, case and accents aside,
+    is enough, and one that others of the type share needs another column as evidence.
     """
-    article = "url" in kb.settings and kb.entities.public[kb.number(entity.id)]
-    if article or [sense.entity for sense in kb.senses(name)] != [entity]:
-        return False
+    if "url" in kb.settings and kb.entities.public[kb.number(entity.id)]:
+        return score >= MATCH
+    name, *context = query.phrases()
+    if any(sense.entity != entity and query.admits(sense.entity) for sense in kb.senses(name)):
+        return score >= MATCH and (bool(context) or name == entity.id)
     keys = phrase_keys([name, entity.name, *entity.aliases])
-    return keys[0] in keys[1:]
+    return score >= MATCH or keys[0] in keys[1:]
 
 
 def _summary(entity: Entity, types: str) -> Reply:

@@ -12,11 +12,12 @@ const NODE = 6;
 let shown = [];
 new ResizeObserver(() => shown.length && requestAnimationFrame(draw)).observe($("concepts"));
 
-// Of more terms than fit, `names` come first, in their order, and then other nouns.
+// Of more terms than fit, `names` come first, in their order, and then other nouns. Verbs and the like show only beside few nouns.
 export function showConcepts(terms, names = [], message = "No term here has a known concept.") {
   const distinct = new Map(terms.filter((term) => term.concepts.length).map((term) => [`${term.text}\n${term.concepts[0].name}`, term]));
   const rank = (term) => (names.includes(term.text) ? names.indexOf(term.text) : names.length + (term.role !== "instance"));
-  const first = [...distinct.values()].sort((a, b) => rank(a) - rank(b)).slice(0, TERMS);
+  const nouns = [...distinct.values()].filter((term) => term.role === "instance");
+  const first = (nouns.length < 3 ? [...distinct.values()] : nouns).sort((a, b) => rank(a) - rank(b)).slice(0, TERMS);
   shown = first.sort((a, b) => a.start - b.start);
   if (shown.length) draw();
   else $("concepts").replaceChildren(note(message));
@@ -35,13 +36,15 @@ function draw() {
     }
   });
   const unit = UNIT * Math.max(1, 4 / Math.max(2, sources.length));
-  const middle = (node) => total(node, (flow) => flow.score * flow.source.hue) / total(node, (flow) => flow.score);
-  const drift = (node) => total(node, (flow) => flow.score * flow.target.top) / total(node, (flow) => flow.score);
-  const concepts = [...targets.values()].sort((a, b) => Math.round(100 * (middle(a) - middle(b)))); // fewer crossings
+  const concepts = [...targets.values()];
   const height = Math.max(...[sources, concepts].map((nodes) => stack(nodes, unit, 0)));
-  stack(concepts, unit, height);
-  sources.sort((a, b) => drift(a) - drift(b));
-  stack(sources, unit, height);
+  for (let round = 0; round < 3; round++) {
+    // Each column in turn follows the other ends of its ribbons, which undoes most crossings.
+    for (const [nodes, other] of [[concepts, "source"], [sources, "target"]]) {
+      const pull = (node) => total(node, (flow) => flow.score * flow[other].top) / total(node, (flow) => flow.score);
+      stack(nodes.sort((a, b) => Math.round(pull(a) - pull(b))), unit, height);
+    }
+  }
   for (const node of sources) place(node, "from", unit, (flow) => flow.target.top);
   for (const node of concepts) place(node, "to", unit, (flow) => flow.source.top);
 

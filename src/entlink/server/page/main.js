@@ -62,10 +62,14 @@ async function addRivals({ text, mentions }) {
   const spans = mentions.slice(0, MAX_SPANS).map(({ start, end }) => [start, end]);
   const given = await ask("link", "link", { text, spans, explain: true, ...options() });
   given.mentions.forEach(({ candidates = [] }, at) => {
-    const scores = new Map(mentions[at].candidates.map(({ entity, score }) => [entity, score]));
-    if (candidates.length <= scores.size || candidates[0].entity !== mentions[at].entity) return;
-    const scored = candidates.map((candidate) => ({ ...candidate, score: scores.get(candidate.entity) ?? 0 }));
-    mentions[at].candidates = scored.sort((a, b) => b.score - a.score);
+    const listed = mentions[at].candidates;
+    const [winner] = candidates;
+    if (winner?.entity !== mentions[at].entity) return;
+    for (const rival of candidates.filter(({ entity }) => !listed.some((other) => other.entity === entity))) {
+      // Shares compare within one analysis only, so the rival keeps its distance from the winner.
+      const moved = Object.entries(listed[0].signals ?? {}).map(([name, share]) => [name, share + rival.signals[name] - winner.signals[name]]);
+      listed.push({ ...rival, score: 0, signals: Object.fromEntries(moved) });
+    }
   });
 }
 
