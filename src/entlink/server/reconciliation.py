@@ -157,8 +157,8 @@ def _result(kb: KnowledgeBase, query: Query, candidates: list[Candidate]) -> lis
 def _certain(kb: KnowledgeBase, query: Query, entity: Entity, score: float) -> bool:
     """Whether the best candidate may be accepted unseen. For a wiki's article that is a matter of its score.
 
-    A catalogue has no counts of use to go by. There a name that only this entity bears, case and accents aside,
-    is enough, and one that others of the type share needs another column as evidence.
+    A catalogue has no counts of use to go by. There a name that only this entity bears, case and accents
+    aside, is enough, and one that others of the type share needs another column as evidence.
     """
     if "url" in kb.settings and kb.entities.public[kb.number(entity.id)]:
         return score >= MATCH

@@ -15,7 +15,7 @@ from entlink.server.settings import MAX_EXPLAINED, MAX_SPANS, Settings
 
 Spans = Sequence[tuple[int, int]]
 
-_RARE = "Xylophonia Trust (XT) 北京."  # a near spelling, an abbreviation and Chinese each have kernels of their own
+_RARE = "Xylophonia Trust (XT) 北京."  # loads the kernels of near spellings, abbreviations and Chinese
 
 
 class Service:
