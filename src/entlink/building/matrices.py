@@ -28,7 +28,7 @@ def profile_rows(kb: KnowledgeBase, first: int, end: int) -> sparse.csr_array:
 def link_rows(kb: KnowledgeBase, first: int, end: int, pages: int) -> sparse.csr_array:
     """Entities × the first ``pages`` pages: its own, and those linked with it. Hubs count for less."""
     x = sparse.eye_array(end - first, pages, k=first, dtype=np.float32, format="csr") if first < pages else 0
-    degrees = np.float32(10)
+    degrees = np.full(pages, 10, np.float32)
     for links in (kb.inlinks, kb.outlinks):
         others, starts = _range(links, first, end)
         ones = np.ones(len(others), np.float32)

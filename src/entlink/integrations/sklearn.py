@@ -66,7 +66,7 @@ class EntlinkVectorizer(TransformerMixin, BaseEstimator):
         if not 0 < len(self.kinds) == len(KINDS.keys() & set(self.kinds)):
             raise InputError(f"kinds must be a list of some of {', '.join(KINDS)}, not {self.kinds!r}.")
         for opened in ("_linker", "_centres"):
-            vars(self).pop(opened, None)
+            self.__dict__.pop(opened, None)
         self.subjects_ = features.find_subjects(self._linker.kb) if "subject" in self.kinds else []
         blocks = self._blocks(X)
         names = (block.name(column) for block in blocks for column in np.unique(block.rows.indices).tolist())

@@ -31,7 +31,7 @@ def _cosines(
             values[starts[a[pair]] : starts[a[pair] + 1]],
             values[starts[b[pair]] : starts[b[pair] + 1]],
         )
-        total = left_squares = right_squares = seen = 0
+        total = left_squares = right_squares = 0
         for value in right:
             right_squares += (value & mask | plain) ** 2
         for value in left:
