@@ -23,6 +23,7 @@ from entlink.linking.decision import decide
 from entlink.linking.pipeline import prepare
 from entlink.methods import method_named
 from entlink.models.projection import Kind
+from entlink.neural import MULTILINGUAL_ENCODER
 from entlink.neural.sil_inputs import Space
 from entlink.neural.sil_method import RANKER, rank
 from entlink.neural.sil_ranker import Ranker
@@ -49,7 +50,7 @@ def projected_spaces(path: str) -> dict[str, Space]:
     print_header("Step", "CPU seconds")
     print_row("English CBOW vectors", round(cpu_seconds(word_vectors.train_vectors, path)))
     kb, spaces = entlink.open_kb(path), {}
-    chinese = word_vectors.encoded_vectors(kb, "zh", (), word_vectors.ENCODER)
+    chinese = word_vectors.encoded_vectors(kb, "zh", (), MULTILINGUAL_ENCODER)
     for kind in get_args(Kind):
         word_vectors.store(kb, word_vectors.projected(kb, chinese, "zh", kind), "zh")
         spaces[kind] = Space(entlink.open_kb(path))
@@ -83,6 +84,13 @@ def main() -> None:
             accuracy(kb, gold, partial(rank, Ranker.read(space, part))) for gold, space in columns.values()
         )
         print_row(name, *cells, round(seconds))
+
+    blank = spaces["wls"]  # a control: the last split's Chinese text, with its words' vectors set to zero
+    blank.vectors[blank.origins[1] :] = 0
+    print(
+        "\nOn own links, with no Chinese vectors:",
+        accuracy(kb, chinese, partial(rank, Ranker.read(blank, part))),
+    )
 
     print_header("End to end, on own links", "Precision", "Recall", "F1")
     linker = entlink.load(args.kb, method="sil")

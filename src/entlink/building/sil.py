@@ -104,7 +104,8 @@ def training_data(
     space: Space, documents: Documents | None, count: int = MENTIONS
 ) -> tuple[Inputs, np.ndarray]:
     """The inputs of the documents' mentions, or of ``count`` own links, and which candidates are right."""
-    kb, own, found = space.kb, documents is None, []
+    kb, own = space.kb, documents is None
+    found: list[tuple[Inputs, np.ndarray]] = []
     with progress.step("Finding the candidates of the examples"):
         source = _own_links(kb, count) if documents is None else _checked(documents)
         for chunk in chunks(source, 100_000, lambda document: len(document["text"]) + 20):

@@ -21,6 +21,8 @@ from entlink.kb.word_vectors import PART, WordVectors, longest, part_name
 from entlink.kb.writing import write_part
 from entlink.models.cbow import BREAK, train_cbow
 from entlink.models.projection import Kind, fit_projection, power
+from entlink.models.subspace import unit_rows
+from entlink.neural import model_name
 from entlink.options import checked_texts
 from entlink.parallel import chunks
 from entlink.text.tokens import HAN, tokenize
@@ -31,7 +33,6 @@ MAX_TEXT = 300_000_000  # characters of a knowledge base's own text that are tra
 CHUNK = 200_000  # characters
 MAX_TITLES = 200_000  # of the most linked entities
 MIN_PAIRS = 10
-ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENCODED_WORDS = 32_000
 
 _CHINESE = re.compile("[\u3400-\u9fff]+")
@@ -84,21 +85,17 @@ def cbow_vectors(texts: Iterable[str]) -> WordVectors:
     return WordVectors.of([words[word] for word in kept], vectors)
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)
-
-
 def _standard(table: WordVectors, whiten: bool = False) -> WordVectors:
     """Unit vectors whose mean in running text is near zero, so that unrelated texts are orthogonal.
 
     ``whiten`` also shrinks the few directions that would otherwise rule every cosine.
     """
-    rows, vectors = np.arange(len(table.vectors)), _unit(table.vectors.astype(np.float32))
+    rows, vectors = np.arange(len(table.vectors)), unit_rows(table.vectors.astype(np.float32))
     shares = (table.weights(rows) / (rows + 1)).astype(np.float32)
     vectors -= (shares := shares / shares.sum()) @ vectors
     if whiten:
         vectors = vectors @ power(vectors.T * shares @ vectors, -0.5, ridge=0.2).astype(np.float32)
-    return table._replace(vectors=_unit(vectors))
+    return table._replace(vectors=unit_rows(vectors))
 
 
 def store(kb: KnowledgeBase, table: WordVectors, lang: str | None = None) -> None:
@@ -128,7 +125,7 @@ def _means(table: WordVectors, names: list[str]) -> tuple[np.ndarray, np.ndarray
     bounds = np.searchsorted(first, tokens.offsets)
     bags = csr_array((table.weights(rows), rows, bounds), (len(names), len(table.vectors)))
     covered = np.diff(np.append(0, np.cumsum(end - first))[bounds]) >= np.diff(tokens.offsets)
-    return _unit(bags @ table.vectors.astype(np.float32)), np.diff(bounds) * covered
+    return unit_rows(bags @ table.vectors.astype(np.float32)), np.diff(bounds) * covered
 
 
 def dictionary(kb: KnowledgeBase, table: WordVectors, lang: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -227,7 +224,7 @@ def train_vectors(
         if len(table.words) < 2:
             raise InputError(f"{vectors} has fewer than two words with a letter or a digit. Check the file.")
     elif lang:
-        table = encoded_vectors(kb, lang, corpus or (), model or ENCODER)
+        table = encoded_vectors(kb, lang, corpus or (), model or model_name("multilingual_encoder"))
     else:
         table = cbow_vectors(_stored_text(kb) if corpus is None else corpus)
     if lang:
