@@ -51,7 +51,8 @@ def _stored_text(kb: KnowledgeBase) -> Iterator[str]:
 def _numbered(texts: Iterable[str]) -> tuple[list[str], list[np.ndarray]]:
     """The distinct words, and the texts as chunks of their numbers."""
     numbers: dict[int, int] = {}
-    words, numbered = [], []
+    words: list[str] = []
+    numbered = []
     pieces = (text[at : at + CHUNK] for text in texts for at in range(0, len(text), CHUNK))
     for chunk in chunks(pieces, CHUNK, len):
         tokens, joined = tokenize(chunk), "\n".join(chunk)

@@ -54,7 +54,7 @@ def _descend(
             vector, logit = outputs[word], np.float32(0)
             for k in range(size):
                 logit += mean[k] * vector[k]
-            slope = np.float32(rate * ((draw < 0) - 1 / (1 + np.exp(-min(max(logit, -12), 12)))))
+            slope = np.float32(rate * ((draw < 0) - 1 / (1 + np.exp(min(max(-float(logit), -12.0), 12.0)))))
             for k in range(size):
                 change[k] += slope * vector[k]
                 vector[k] += slope * mean[k]

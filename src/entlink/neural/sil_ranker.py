@@ -75,9 +75,8 @@ class Ranker:
         batches = [batch for _ in range(epochs) for batch in np.split(random.permutation(count), cuts)]
         top = [*network.binning.parameters(), *network.classifier.parameters()]
         below = [weights for weights in network.parameters() if not any(weights is other for other in top)]
-        optimiser = torch.optim.AdamW(
-            [{"params": top}, {"params": below, "lr": ENCODER_RATE}], RATE, fused=True
-        )
+        optimiser = torch.optim.AdamW(top, RATE, fused=True)
+        optimiser.add_param_group({"params": below, "lr": ENCODER_RATE})
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(batches))
         losses = []
         for mentions in progress.track(batches, f"Training the ranker on {count:,} mentions", len(batches)):
