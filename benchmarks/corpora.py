@@ -94,6 +94,25 @@ def _bare_catalogue(sample, documents, folder):
     return built(folder, [source])
 
 
+def _redirects(sample):
+    """Common nouns with their redirects, shuffled: the first for a catalogue of terms, the rest to train on."""
+    draw = random.Random(0)
+    for number in np.flatnonzero(sample.entities.traits[:150_000, layout.COMMON_NOUN] > 0.2).tolist():
+        names = list(sample.entities.redirects[number])
+        draw.shuffle(names)
+        kept = draw.choice([0, 0, len(names) // 2, len(names) * 3 // 4])
+        yield sample.entities.ids[number], names[:kept], names[kept:][:3]
+
+
+def _term_catalogue(sample, folder):
+    """Terms as a vocabulary lists them: names and synonyms, and nothing else."""
+    source = folder.with_suffix(".jsonl")
+    if not folder.exists():
+        rows = [{"name": name, "aliases": aliases} for name, aliases, _ in _redirects(sample)]
+        source.write_bytes(b"\n".join(map(orjson.dumps, random.Random(0).sample(rows, len(rows)))))
+    return built(folder, [source])
+
+
 def knowledge_bases(data, sample, work):
     """The sample, and the others, which are built in ``work`` once."""
     work.mkdir(parents=True, exist_ok=True)
@@ -107,6 +126,7 @@ def knowledge_bases(data, sample, work):
         "starter": entlink.open_kb(),
         "quarter": built(work / "quarter", [*dump.glob("*multistream1.*"), *dump.glob("*.sql.gz")]),
         "bare": _bare_catalogue(sample, labelled, work / "bare"),
+        "terms": _term_catalogue(sample, work / "terms"),
         "tiny": built(work / "tiny", [OWN / "ranker-catalogue.jsonl"]),
         "mixed": built(work / "mixed", [TABLES, OWN / "ranker-catalogue.jsonl"]),
         "diseases": built(work / "diseases", [data / "catalogues/diseases.jsonl.gz"]),
@@ -223,6 +243,28 @@ def corpora(data: Path, kbs):
                 "everyday",
                 Corpus(kbs[kb], changed, common, weight / 3, weight / 2, complete=not common or kb == "tiny"),
             )
+    terms = examples(kbs["terms"], itertools.islice(kbs["sample"].examples(), 2, None, 5))
+    terms = [
+        Example(
+            text,
+            {
+                span: e
+                for span, e in known.items()
+                if e >= 0 or (text[slice(*span)].islower() and span[0] % 3 == 0)
+            },
+        )
+        for text, known in terms
+    ]
+    yield "wikipedia", Corpus(kbs["terms"], terms, True, 1.2, 0)
+    unlisted = [
+        (name.lower(), kbs["terms"].number(id))
+        for id, _, names in _redirects(kbs["sample"])
+        for name in names
+    ]
+    yield (
+        "wikipedia",
+        Corpus(kbs["terms"], [Example(name, {(0, len(name)): e}) for name, e in unlisted[::3]], True, 1.5, 0),
+    )
     diseases = Corpus(kbs["diseases"], labelled("diseases", "catalogues/diseases-dev"), True, 5, 4)
     yield "diseases", diseases
     yield from (("diseases", fold) for fold in folds(replace(diseases, weight=3, spot_weight=2), 5))

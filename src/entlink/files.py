@@ -192,7 +192,7 @@ def _find_header(
                 return number, line, delimiter if len(cells) > 1 else "\x1f"
     found = f"Its first line is {first[:80]!r}" if first else "It is empty"
     raise InputError(
-        f"{path} has no column {keys[0]!r}. {found}. Put a header with that name above the rows."
+        f"{path} has no column {keys[0]!r}. {found}. Give a column that name, in a header above the rows."
     )
 
 

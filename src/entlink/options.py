@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
+from numbers import Real
 from operator import index
 from typing import Any, Literal
 
@@ -10,6 +11,8 @@ from entlink.formats.documents import MAX_TEXT
 from entlink.kb import KnowledgeBase
 from entlink.kb.languages import language_bits
 from entlink.methods import method_named
+
+MAX_SPAN = 10_000
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,10 @@ class Options:
         method_named(new.method)
         if new.mentions not in (None, "names", "all"):
             raise InputError(f"mentions must be 'names' or 'all', not {new.mentions!r}.")
-        if new.min_score is not None and not 0 <= new.min_score <= 1:
-            raise InputError(f"The minimum score is a probability from 0 to 1, not {new.min_score}.")
+        if new.min_score is not None and not (
+            isinstance(new.min_score, Real) and 0 <= float(new.min_score) <= 1
+        ):
+            raise InputError(f"The minimum score is a probability from 0 to 1, not {new.min_score!r}.")
         languages = kb.part("names").settings["languages"]
         if new.lang and not language_bits(languages, new.lang):
             raise InputError(
@@ -64,5 +69,9 @@ def checked_spans(text: str, spans: Iterable[Any]) -> list[tuple[int, int]]:
         if not 0 <= start < end <= len(text):
             raise InputError(
                 f"The span ({start}, {end}) is empty or outside its text of {len(text)} characters."
+            )
+        if end - start > MAX_SPAN:
+            raise InputError(
+                f"The span ({start}, {end}) is too long for a name. The limit is {MAX_SPAN:,} characters."
             )
     return pairs

@@ -88,7 +88,8 @@ def _tune(name: str, data: Groups) -> Network:
 def train_ranker(kb: KnowledgeBase, documents: Iterable[Mapping[str, Any]]) -> None:
     """Store the part "ranker", in place of any earlier one. Every mention of a document should be labelled."""
     documents = [
-        parse(("Document", number, dict(fields)), spans=True) for number, fields in enumerate(documents, 1)
+        parse(("Document", number, dict(fields) if isinstance(fields, Mapping) else str(fields)), spans=True)
+        for number, fields in enumerate(documents, 1)
     ]
     labelled = examples(kb, documents)
     learned = learn(labelled)

@@ -11,7 +11,7 @@ from entlink.kb.store import FORMAT, MANIFEST
 from entlink.progress import say, step
 
 TABLES = Path(__file__).parent.parent / "starter"
-REVISION = 4  # raised whenever the builder would make a better starter from the same tables
+REVISION = 5  # raised whenever the builder would make a better starter from the same tables
 
 
 def rehearse() -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from entlink.kb import layout
 from entlink.kernels import kernel, workshop
 from entlink.text import alphabet as abc
-from entlink.text.casing import ALL_UPPER, CAPITALISED, casing, has_capital
+from entlink.text.casing import ALL_UPPER, CAPITALISED, casing, has_capital, model_number
 from entlink.text.phrases import EMPTY, MAX_TOKENS, PREFIX, bits, bucket, chain
 from entlink.text.tokens import HAN, LOWER, SEED, Tokens, extend, fold_into
 
@@ -29,6 +29,7 @@ def _spans(
     out[0, 0], out[0, 1], out[0, 2] = first, end, routes
     out[1, 0], out[1, 1] = first, base
     out[1, 2] = layout.BASE if base < end and routes & ~layout.ANCHOR else 0
+
     count, size = 2, base - first
     if rows[first].shape == HAN and routes & (layout.TITLE | layout.LABEL):
         last = first
@@ -94,7 +95,22 @@ def derive_forms(
             kept = span <= 1 and route & ~layout.ANCHOR and (tail == 46 or tail == 33 or tail == 63)
             form = out[count]
             form.key, form.alias, form.routes, form.gaps = key, alias, spans[span, 2], gaps
+            if (
+                span == 1
+                and rows[stop].gap & abc.COMMA
+                and route & layout.CATALOGUE
+                and not traits[alias, layout.POPULARITY]
+            ):
+                form.routes = (
+                    layout.LEADING
+                )  # in a plain vocabulary, "Cancer, Ovarian" is not a sense of "cancer"
             form.casing, form.tail = casing(rows, start, stop), tail if kept else 0
+            if (
+                route & layout.CATALOGUE
+                and form.routes == layout.LEADING
+                and model_number(chars, rows, stop) >= 0
+            ):
+                form.tail = layout.NUMBERED + model_number(chars, rows, stop)
             count += 1
         base = spans[1, 1]
         if person and route & layout.TITLE and base == first + 3 and rows[first].shape != HAN:

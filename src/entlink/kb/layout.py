@@ -38,6 +38,9 @@ SENSE = np.dtype(
     ]
 )
 
+#: For the first words of a catalogue's name, a tail of this or more holds the model number that follows.
+NUMBERED = 1 << 15
+
 #: Columns of a name's usage in running prose. The two shares are -1 where unknown.
 LINKED, OCCURS, CAPITAL_SHARE, ALONE_SHARE = range(4)
 

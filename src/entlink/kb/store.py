@@ -87,7 +87,8 @@ class Part:
 
 
 def _dtype(description: Any) -> np.dtype:
-    dtype = descr_to_dtype(description if isinstance(description, str) else list(map(tuple, description)))
+    fields: Any = description if isinstance(description, str) else list(map(tuple, description))
+    dtype = descr_to_dtype(fields)
     if dtype.hasobject:
         raise ValueError("it lists an array of objects")
     return dtype

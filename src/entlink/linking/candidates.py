@@ -7,13 +7,14 @@ from entlink.kernels import Record, kernel
 from entlink.linking.batch import CANDIDATE, SHORT_FORM, VARIANT, Text
 from entlink.linking.spotting import languages_of
 from entlink.linking.tables import Tables
-from entlink.text.casing import ALL_LOWER, ALL_UPPER, casing
+from entlink.text.casing import ALL_LOWER, ALL_UPPER, casing, model_number
 
 GIVEN, FOUND, BORROWED = (
     30,
     12,
     4,
 )  # the most senses taken for a given spot, a found one, and from another name
+ALL_ROUTES = 0xFFFF
 MIN_PRIOR = 0.001  # of a found spot's sense
 
 
@@ -36,28 +37,29 @@ def _gather(tables: Tables, text: Text, spots: np.ndarray, features: np.ndarray,
             first, end = np.int64(text.long_forms[first, 0]), np.int64(text.long_forms[first, 1])
         style, languages = casing(rows, first, end), languages_of(rows, first, end, text.languages)
         other_case = np.float32(0.6 if uncased else 0.15)  # what uses in another letter case count for
+        longer = spots[spot.antecedent].name if spot.antecedent >= 0 else np.int32(-1)
+        model = model_number(text.tokens.chars, rows, np.int64(spot.end)) if spot.given < 0 else -1
         for source in range(3):
-            name = (
-                spot.name
-                if source == 0
-                else spot.variant
-                if source == 1
-                else spots[spot.antecedent].name
-                if spot.antecedent >= 0
-                else -1
-            )
+            name = (spot.name, spot.variant, longer)[source]
             if name < 0:
                 continue
-
             main = source == 0 or (source == 1 and spot.name < 0)
             room, total = (GIVEN if spot.given >= 0 else FOUND) if main else BORROWED, np.float32(0)
+            routes = ALL_ROUTES  # with no counts to go by, a whole name rules out parts of other names
+            if not tables.counted and senses[starts[name]].routes & layout.WRITTEN:
+                routes = layout.WRITTEN | layout.BASE
             for at in range(np.int64(starts[name]), np.int64(starts[name + 1])):
                 sense = senses[at]
-                if sense.languages & languages:
+                if sense.languages & languages and sense.routes & routes:
                     total += other_case * sense.weight + (1 - other_case) * _in_case(sense, style)
             for at in range(np.int64(starts[name]), np.int64(starts[name + 1])):
                 sense = senses[at]
-                if not sense.languages & languages:
+                other_model = (
+                    model >= 0
+                    and 0 <= sense.tail - layout.NUMBERED != model
+                    and not sense.routes & layout.WRITTEN
+                )
+                if other_model or not (sense.languages & languages and sense.routes & routes):
                     continue
                 share = (other_case * sense.weight + (1 - other_case) * _in_case(sense, style)) / total
                 place = opening if source else count

@@ -14,6 +14,8 @@ from entlink.text.phrases import EMPTY, PhraseIndex, chain, find
 
 Spans = Iterable[tuple[int, int]]
 
+MAX_COPY = 300  # characters of a span that are read as a name, if it cuts a token
+
 
 @kernel
 def _place(text: Text, spans: np.ndarray, order: np.ndarray, out: np.ndarray, cutting: np.ndarray) -> None:
@@ -75,7 +77,13 @@ def given_spots(
     _place(text, rows, np.lexsort((rows[:, 1], rows[:, 0])), spots, cutting)
     if np.count_nonzero(cutting):
         text = read(
-            kb, texts, lang, [texts[number][start:end] for number, start, end in rows[cutting].tolist()]
+            kb,
+            texts,
+            lang,
+            [
+                texts[number][start : min(end, start + MAX_COPY)]
+                for number, start, end in rows[cutting].tolist()
+            ],
         )
         bounds = text.tokens.offsets[len(texts) :]
         spots["name_first"][cutting], spots["name_end"][cutting] = bounds[:-1], bounds[1:]

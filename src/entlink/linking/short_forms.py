@@ -42,6 +42,7 @@ def _match(
     table: np.ndarray,
     spots: np.ndarray,
     mention: np.ndarray,
+    features: np.ndarray,
     keys: np.ndarray,
     owners: np.ndarray,
 ) -> None:
@@ -52,7 +53,8 @@ def _match(
             spot = spots[number]
             document = np.uint64(text.documents[spot.segment])
             slot = slot_of(keys, chain(document, spot.key))
-            if second and keys[slot]:
+            term = features[number].lower and features[number].written and not features[number].no_capitals
+            if second and keys[slot] and not term:  # "cancer" is not short for "breast cancer"
                 other = spots[owners[slot]]
                 if other.end <= spot.first or other.first >= spot.end:
                     spot.antecedent = owners[slot]
@@ -73,7 +75,7 @@ def _match(
                         keys[slot], owners[slot] = key, number
 
 
-def find_antecedents(text: Text, spots: np.ndarray, mention: np.ndarray) -> None:
-    """Set each spot's ``antecedent``."""
+def find_antecedents(text: Text, spots: np.ndarray, mention: np.ndarray, features: np.ndarray) -> None:
+    """Set each spot's ``antecedent``. ``features`` are their SPOT_FEATURES."""
     keys = new_slots(MAX_FORMS * len(spots) // 2 + MAX_FORMS)
-    _match(text, abc.alphabet(), spots, mention, keys, np.empty(len(keys), np.int32))
+    _match(text, abc.alphabet(), spots, mention, features, keys, np.empty(len(keys), np.int32))

@@ -53,7 +53,8 @@ def _stop(chars: np.ndarray, rows: np.ndarray, first: int, end: int, gaps: int, 
         for token in range(first + 1, end):
             gap = rows[token].gap
             depth += (gap & abc.OPEN > 0) - (gap & abc.CLOSE > 0)
-            quotes += gap & abc.QUOTE > 0
+            inches = chars[rows[token - 1].end] == 34 and rows[token - 1].shape == NUMBER and quotes % 2 == 0
+            quotes += gap & abc.QUOTE > 0 and not inches
         if depth == 1 and quotes % 2 == 0 and (chars[stop] == 41 or chars[stop] == 0xFF09):
             return stop + 1
         return -1 if depth or quotes % 2 else stop
@@ -64,7 +65,7 @@ def _stop(chars: np.ndarray, rows: np.ndarray, first: int, end: int, gaps: int, 
     closes_sentence = (
         closes_sentence and chars[stop + 1] != 46 and not (chars[stop + 1] == 32 and chars[stop + 2] == 46)
     )
-    return stop + 1 if chars[stop] == tail and not closes_sentence else stop
+    return stop + 1 if 0 < tail < layout.NUMBERED and chars[stop] == tail and not closes_sentence else stop
 
 
 @kernel

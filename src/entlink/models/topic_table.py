@@ -132,7 +132,7 @@ def cosines(
         for j in range(WIDTH):
             level = np.float32(table[term, j] & _TOP)
             value = level * level * _UNIT + rest
-            value = math.sqrt(value) if roots else value
+            value = np.sqrt(value) if roots else value
             product += (value - floor) * masses[np.uint32(table[term, j] >> _BITS)]
             square += value * value - floor * floor
         out[at] = product / math.sqrt(square * length)

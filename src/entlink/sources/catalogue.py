@@ -40,8 +40,11 @@ class CatalogueShard(FileShard):
     def read(self) -> Iterator[tuple[str, pa.Table]]:
         empty = True
         for chunk in chunks(read_rows(self.path, ("name", "id"), COLUMNS), BATCH_ROWS):
+            batch = _Batch(self.path, chunk)
+            if empty:
+                batch.check_alias_separator()
             empty = False
-            yield table("records", _Batch(self.path, chunk).columns())
+            yield table("records", batch.columns())
         if empty:
             raise InputError(f"{self.path} has no rows. Give it one entity a row, each with a name.")
 
@@ -169,6 +172,16 @@ class _Batch:
         names = _trimmed(split[1])
         items = pa.StructArray.from_arrays([names, _floats(counts)], fields=list(ALIAS))
         return _nest(split[0], items, names.is_valid())
+
+    def check_alias_separator(self) -> None:
+        """A column of mostly "a, b" and no bar may hold lists, or names like "Paris, Texas"."""
+        filled = [value.strip() for value in self._raw("aliases") if isinstance(value, str) and value.strip()]
+        plain = [value for value in filled if value[0] not in "[{" and re.search(r";|, ?\D|\D,", value)]
+        if 2 * len(plain) >= len(filled) > 0 and not any("|" in value for value in filled):
+            raise InputError(
+                f"{self.path}: the aliases {plain[0]!r:.60} could be one name or several. Put | between names, "
+                "or after one that stands alone."
+            )
 
     def _popularity(self) -> pa.Array:
         values = self._raw("popularity")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from entlink.kernels import kernel
+from entlink.text.alphabet import HYPHEN, SPACE
 from entlink.text.tokens import CAPITAL, LOWER, MIXED, UPPER
 
 ALL_LOWER, FIRST_CAPITAL, CAPITALISED, ALL_UPPER = range(4)
@@ -11,6 +12,20 @@ ALL_LOWER, FIRST_CAPITAL, CAPITALISED, ALL_UPPER = range(4)
 @kernel
 def has_capital(shape: int) -> bool:
     return CAPITAL <= shape <= MIXED
+
+
+@kernel
+def model_number(chars: np.ndarray, rows: np.ndarray, first: int) -> int:
+    """A 15-bit hash of a token such as 2000 or X5 that comes next, after any capitalised words; or -1."""
+    for token in range(first, min(first + 4, len(rows))):
+        row = rows[token]
+        if row.gap != SPACE and row.gap != HYPHEN:
+            break
+        if 48 <= chars[row.start] <= 57 or 48 <= chars[row.end - 1] <= 57:
+            return np.int64(row.hash & np.uint64(0x7FFF))  # type: ignore[return-value]
+        if not has_capital(row.shape):
+            break
+    return -1
 
 
 @kernel
