@@ -28,7 +28,7 @@ def test_a_stored_index_finds_the_neighbours(tmp_path, monkeypatch, limit, kind)
     pytest.importorskip("usearch")
     monkeypatch.setattr(index, "EXACT_UP_TO", limit)
     vectors, queries = units(1000, 0), units(30, 1)
-    create(tmp_path, {})
+    create(tmp_path, {"settings": {}})
     with write_part(tmp_path, "index") as part:
         index.write_index(part, np.split(vectors, 4), *vectors.shape)
     stored = index.open_index(open_parts(tmp_path)[1]["index"])
