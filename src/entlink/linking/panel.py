@@ -102,7 +102,8 @@ def _end(starts: np.ndarray, entity: int, most: int) -> int:
 def count_pairs(panel: Panel, outlinks: Rows, inlinks: Rows, words: Rows, out: np.ndarray) -> None:
     """For each pair, the items that the heads of their rows share. A head of length 0 is the entity itself."""
     nodes, voters, _, bounds = panel
-    heads, items = np.zeros(_CHAINS, np.int16), np.empty((MAX_VOTERS * MAX_LINKS + 1, 3), np.int32)
+    most_voters = min(bounds[-1, VOTERS], MAX_VOTERS)
+    heads, items = np.zeros(_CHAINS, np.int16), np.empty((most_voters * MAX_LINKS + 1, 3), np.int32)
     for kind in range(4):
         starts, values = outlinks if kind <= LINKED_FROM else inlinks if kind == SHARED_INLINKS else words
         most = MAX_LINKS if kind <= LINKED_FROM else MAX_INLINKS if kind == SHARED_INLINKS else MAX_WORDS
