@@ -72,7 +72,7 @@ def linking(args, kb, read):
         args.split, "Given spans: fast", "accurate", "F1: fast", "accurate", "Calibration error: accurate"
     )
     for name in args.sets or SETS[args.split]:
-        score = partial(evaluate, entlink.Linker(kb), read(f"linking/{args.split}/{name}")[: args.first])
+        score = partial(evaluate, entlink.Linker(kb), read(f"linking/{args.split}/{name}"))
         fast, ours = score(method="fast"), score(method="accurate")
         print_row(
             name, *map(percent, (fast.accuracy, ours.accuracy, fast.f1, ours.f1, ours.calibration_error))
@@ -95,7 +95,6 @@ def main():
     parser.add_argument("--split", choices=SETS, default="dev")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--sets", nargs="+", help="of the linking sets")
-    parser.add_argument("--first", type=int, help="documents of each linking set; default: all")
     parser.add_argument(
         "--methods", nargs="+", default=["fast", "accurate", "blink"], help="for the catalogues"
     )

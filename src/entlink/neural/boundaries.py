@@ -47,7 +47,7 @@ def _sentences(texts: list[str], spans: np.ndarray) -> np.ndarray:
     bounds, cuts = np.zeros((len(spans), 2), np.int64), spans[:, 0].searchsorted(np.arange(len(texts) + 1))
     for number in np.unique(spans[:, 0]).tolist():
         own, starts = slice(cuts[number], cuts[number + 1]), sentence_starts(texts[number])
-        bounds[own] = starts[starts.searchsorted(spans[own, 1], "right")[:, None] + [-1, 0]]
+        bounds[own] = starts[starts.searchsorted(spans[own, 1], "right")[:, None] + np.arange(-1, 1)]
     return bounds
 
 

@@ -32,7 +32,7 @@ def distil_static(
     Besides the vectors themselves, a linear map of them is learned, which carries over to unseen tokens.
     """
     contexts, pages = bags(teacher.tokenizer, examples.contexts), bags(teacher.tokenizer, examples.pages)
-    counts = sum(bag.sum(0) for bag in (*contexts, *pages))
+    counts = np.sum([bag.sum(0) for bag in (*contexts, *pages)], axis=0)
     table = torch.tensor(_token_vectors(teacher, counts / counts.sum(), remember), requires_grad=True)
     mapping = torch.eye(teacher.width, requires_grad=True)
     wanted = torch.tensor(teacher.contexts(examples.contexts, remember))

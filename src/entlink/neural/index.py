@@ -1,6 +1,7 @@
 """Nearest neighbours by dot product: exact among few vectors, by an HNSW graph (USearch) among many."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def write_index(part: PartWriter, blocks: Iterable[np.ndarray], count: int, widt
         return
     from usearch.index import Index
 
-    graph = Index(ndim=width, metric="cos", dtype="i8")
+    graph: Any = Index(ndim=width, metric="cos", dtype="i8")
     for block in blocks:
         graph.add(np.arange(len(graph), len(graph) + len(block)), block)
     part.add("graph", np.frombuffer(graph.save(), np.uint8))
@@ -60,7 +61,7 @@ class GraphIndex:
         from usearch.index import Index
 
         self._stored = stored  # the graph points into it
-        self._graph = Index.restore(stored.data, view=True)
+        self._graph: Any = Index.restore(stored.data, view=True)
         self._graph.expansion_search = EXPANSION
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ _shared = cache(load)
 
 
 def _serving(kind: type[T], kb: KnowledgeBase, role: str) -> T:
-    return _stored(kind, kb, role) if kb.has(role) else _shared(kind, role, default_name(kb, role))  # type: ignore[arg-type, return-value]
+    return _stored(kind, kb, role) if kb.has(role) else _shared(kind, role, default_name(kb, role))  # type: ignore[arg-type]
 
 
 # Each of these is meant for ``kb.memo``.

@@ -1,6 +1,6 @@
 """An encoder with a knowledge base's entity vectors: stored, or else encoded on demand."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -15,7 +15,7 @@ SMALL = 20_000  # entities: up to this many are all encoded on first use
 BLOCK = 1024  # entities encoded at a time
 
 
-class Embedder(Protocol):
+class Embedder(Hashable, Protocol):
     """Contexts and pages as unit vectors."""
 
     @property
