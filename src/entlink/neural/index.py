@@ -1,7 +1,7 @@
 """Nearest neighbours by dot product: exact among few vectors, by an HNSW graph (USearch) among many."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -61,7 +61,7 @@ class GraphIndex:
         from usearch.index import Index
 
         self._stored = stored  # the graph points into it
-        self._graph: Any = Index.restore(stored.data, view=True)
+        self._graph = cast(Any, Index.restore(stored.data, view=True))
         self._graph.expansion_search = EXPANSION
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
