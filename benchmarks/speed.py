@@ -79,8 +79,9 @@ def spacy(args: Namespace) -> None:
     )
     queries = texts_of(test / "queries.jsonl.gz")
     print_header("One core", "`fast`", "spaCy NER", "Ratio")
-    ours, theirs = latency(linker.link, queries), latency(lambda query: nlp(query).ents, queries)
-    print_row("One query, median ms", ours, theirs, f"{float(theirs) / float(ours):.1f}")
+    for turn in ("on a KB just opened", "again"):
+        ours, theirs = latency(linker.link, queries), latency(lambda query: nlp(query).ents, queries)
+        print_row(f"One query {turn}, median ms", ours, theirs, f"{float(theirs) / float(ours):.1f}")
     for name in ("aida", "msnbc", "tweets"):
         texts = texts_of(test / f"{name}.jsonl.gz")
         fast = rate(linker.link_many, texts, 5)

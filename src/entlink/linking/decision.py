@@ -77,7 +77,7 @@ def decide(batch: Batch, chances: np.ndarray, min_score: float) -> Links:
 
 
 def _rounded(values: np.ndarray) -> list[float]:
-    return (np.rint(values * np.float64(1e4)) / 1e4).tolist()
+    return [round(value * 1e4) / 1e4 for value in values.tolist()]
 
 
 def _candidates(batch: Batch, chances: np.ndarray, spot: int) -> tuple[Candidate, ...]:
@@ -92,6 +92,8 @@ def _candidates(batch: Batch, chances: np.ndarray, spot: int) -> tuple[Candidate
 
 def mentions(batch: Batch, links: Links, chances: np.ndarray | None = None) -> list[Mention]:
     """Each link as an object. With ``chances``, it lists its candidates."""
+    if not len(links.spots):
+        return []
     numbers, starts, ends = batch.spans().take(links.spots, 0).T.tolist()
     texts, entity = batch.texts, batch.kb.entities.entity
     return list(

@@ -46,13 +46,15 @@ def collective_features(
     chances = softmax(network(local) + hints, batch.starts)
     kept = np.empty(len(chances), np.int64)
     kept = kept[: _prune(batch.spots, batch.candidates, chances, kept)]
-    batch.set_candidates(batch.candidates.take(kept))
+    if len(kept) < len(chances):
+        batch.set_candidates(batch.candidates.take(kept))
+        local, chances, hints = local.take(kept, 0), chances[kept], hints[kept]
     features, matrix = blank(len(kept), COLLECTIVE_FEATURES)
-    matrix[:, : local.shape[1]] = local.take(kept, 0)
-    add_coherence(batch, chances[kept], features)
+    matrix[:, : local.shape[1]] = local
+    add_coherence(batch, chances, features)
     features["topic"] = topic_cosines(batch)
     add_leads(matrix, batch.starts, _LEADS)
-    return matrix, hints[kept]
+    return matrix, hints
 
 
 def _shares(batch: Batch, features: np.ndarray, network: Network) -> dict[str, np.ndarray]:
@@ -82,6 +84,8 @@ def _shares(batch: Batch, features: np.ndarray, network: Network) -> dict[str, n
 
 
 def _rank(batch: Batch) -> np.ndarray:
+    if not len(batch.candidates):
+        return np.zeros(0, np.float32)
     weights = batch.kb.memo(read_weights)
     features, hints = collective_features(batch, weights.local, weights.types, weights.cues)
     chances = softmax(weights.collective(features) + hints, batch.starts)

@@ -62,6 +62,7 @@ def _gap(gap: int) -> int:
 
 @kernel
 def _shapes(text: Text, spots: np.ndarray, styles: np.ndarray, out: np.ndarray, matrix: np.ndarray) -> None:
+    _styles(text, styles)
     rows, traits = text.tokens.rows, text.traits
     for number in range(len(spots)):
         spot, f = spots[number], out[number]
@@ -241,7 +242,6 @@ def _overlaps(spots: np.ndarray, out: np.ndarray) -> None:
 def describe_spots(tables: Tables, text: Text, spots: np.ndarray, common: bool) -> np.ndarray:
     """A row of SPOT_FEATURES for each spot."""
     (out, matrix), styles = blank(len(spots), SPOT_FEATURES), np.empty((len(text.stems), 3), np.float32)
-    _styles(text, styles)
     _shapes(text, spots, styles, out, matrix)
     _names(tables, text.tokens.rows, spots, common, out)
     _overlaps(spots, out)

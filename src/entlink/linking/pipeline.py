@@ -86,7 +86,8 @@ def narrow(batch: Batch, mention: np.ndarray, learned: Learned | None) -> Batch:
         mention[kept],
     )
     features = as_records(batch.spot_features, SPOT_FEATURES)
-    find_antecedents(text, batch.spots, batch.mention, features)
+    if len(kept) > 1:
+        find_antecedents(text, batch.spots, batch.mention, features)
     batch.set_candidates(
         named_candidates(kb.memo(read_tables), text, batch.spots, features, batch.spans_given)
     )
