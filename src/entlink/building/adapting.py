@@ -17,6 +17,7 @@ from entlink.kb import KnowledgeBase, layout
 from entlink.kb.names import Names
 from entlink.kb.spelling import Spelling
 from entlink.kb.writing import write_part
+from entlink.kernels import freeze
 from entlink.linking.learned import Learned
 from entlink.linking.weights import shipped_weights
 from entlink.models.network import Groups, Network, fit, fit_vectors
@@ -63,8 +64,7 @@ def learn(labelled: list[Example]) -> Learned | None:
     entities, uses = np.unique(
         [entity for _, entity in {(n, entity) for n, _, entity in labels}], return_counts=True
     )
-    for array in (*names[1:], usage, *spelling[1:]):
-        array.flags.writeable = False  # as when mapped from disk, so that kernels compile once
+    freeze(*names[1:], usage, *spelling[1:])
     return Learned(names, usage, spelling, entities, uses)
 
 

@@ -8,6 +8,9 @@ KbOption = Annotated[
     str | None,
     Option("--kb", metavar="DIR", envvar="ENTLINK_KB", help="The knowledge base. Default: the starter."),
 ]
+TrainedKbOption = Annotated[
+    str, Option("--kb", metavar="DIR", envvar="ENTLINK_KB", help="The knowledge base to store the result in.")
+]
 JobsOption = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Processes to run at once.")]
 ClusterOption = Annotated[
     str | None, Option("--cluster", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")

@@ -19,9 +19,7 @@ def lexicon(
     corpus: Annotated[
         list[str], Argument(metavar="CORPUS...", help="Text, JSON Lines or CSV files, compressed or not.")
     ],
-    kb: Annotated[
-        str, Option("--kb", metavar="DIR", envvar="ENTLINK_KB", help="The knowledge base to train.")
-    ],
+    kb: options.TrainedKbOption,
     model: Annotated[
         str,
         Option("--model", metavar="NAME", help="An installed spaCy pipeline with a parser, or its folder."),

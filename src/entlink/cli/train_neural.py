@@ -14,7 +14,6 @@ Gold = Annotated[
     list[str] | None,
     Argument(metavar="[GOLD]...", help="Labelled documents. Default: the knowledge base's own links."),
 ]
-Kb = Annotated[str, Option("--kb", metavar="DIR", envvar="ENTLINK_KB", help="The knowledge base to add to.")]
 Examples = Annotated[int | None, Option(metavar="N", help="The most mentions to train on. Default: 5000.")]
 Model = Annotated[
     str | None, Option(metavar="NAME", help="Start from this hub model, model folder or knowledge base.")
@@ -40,7 +39,7 @@ def _documents(gold: list[str] | None, kind: str | None, column: str) -> Iterabl
 
 
 def encoders(
-    kb: Kb,
+    kb: options.TrainedKbOption,
     gold: Gold = None,
     bi_encoder: Model = None,
     cross_encoder: Model = None,
@@ -64,7 +63,7 @@ def encoders(
 
 
 def static(
-    kb: Kb,
+    kb: options.TrainedKbOption,
     gold: Gold = None,
     examples: Examples = None,
     column: options.ColumnOption = "text",
@@ -76,7 +75,8 @@ def static(
 
 
 def index(
-    kb: Kb, static: Annotated[bool, Option("--static", help="Use the static vectors.")] = False
+    kb: options.TrainedKbOption,
+    static: Annotated[bool, Option("--static", help="Use the static vectors.")] = False,
 ) -> None:
     """Store every entity's vector, so that entities are found by meaning as well as by name."""
     _library().build_index(kb, static=static)

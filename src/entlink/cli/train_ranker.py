@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Typer
 
 import entlink
 from entlink import progress
@@ -15,9 +15,7 @@ def register(app: Typer, train: Typer) -> None:
 
 def ranker(
     gold: Annotated[list[str], Argument(metavar="GOLD...", help="Files or folders of labelled documents.")],
-    kb: Annotated[
-        str, Option("--kb", metavar="DIR", envvar="ENTLINK_KB", help="The knowledge base to adapt.")
-    ],
+    kb: options.TrainedKbOption,
     column: options.ColumnOption = "text",
     kind: options.FromOption = None,
 ) -> None:

@@ -9,10 +9,6 @@ from entlink import progress
 from entlink.cli import options
 from entlink.errors import InputError
 
-KbOption = Annotated[
-    str, Option("--kb", metavar="DIR", envvar="ENTLINK_KB", help="The knowledge base to store the result in.")
-]
-
 
 def register(app: Typer, train: Typer) -> None:
     train.command()(vectors)
@@ -20,7 +16,7 @@ def register(app: Typer, train: Typer) -> None:
 
 
 def vectors(
-    kb: KbOption,
+    kb: options.TrainedKbOption,
     corpus: Annotated[
         list[str] | None,
         Argument(metavar="[CORPUS]...", help="Files or folders of text. Default: the knowledge base's own."),
@@ -66,7 +62,7 @@ def vectors(
 
 
 def sil(
-    kb: KbOption,
+    kb: options.TrainedKbOption,
     gold: Annotated[
         list[str] | None,
         Argument(metavar="[GOLD]...", help="Labelled documents. Default: the knowledge base's own links."),

@@ -6,6 +6,7 @@ from typer import Option, Typer
 
 import entlink
 from entlink import progress
+from entlink.cli.options import TrainedKbOption
 
 
 def register(app: Typer, train: Typer) -> None:
@@ -13,9 +14,7 @@ def register(app: Typer, train: Typer) -> None:
 
 
 def similarity(
-    kb: Annotated[
-        str, Option("--kb", metavar="DIR", envvar="ENTLINK_KB", help="The knowledge base to change.")
-    ],
+    kb: TrainedKbOption,
     rank: Annotated[
         int | None, Option(metavar="N", help="Default: the best on held-out entries, up to 128.")
     ] = None,

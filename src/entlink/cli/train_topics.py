@@ -19,9 +19,7 @@ def register(app: Typer, train: Typer) -> None:
 
 
 def topics(
-    kb: Annotated[
-        str, Option("--kb", metavar="DIR", envvar="ENTLINK_KB", help="The knowledge base to change.")
-    ],
+    kb: options.TrainedKbOption,
     files: Annotated[
         list[str] | None,
         Argument(

@@ -14,6 +14,7 @@ import numpy as np
 
 from entlink.concepts.english import SOMEBODY
 from entlink.kb.store import Part, Strings
+from entlink.kernels import freeze
 from entlink.text.phrases import PhraseIndex, find_keys, phrase_keys
 
 if TYPE_CHECKING:
@@ -74,8 +75,7 @@ class Network:
     instance_names: Strings
 
     def __post_init__(self) -> None:
-        for array in self.graph:
-            array.flags.writeable = False  # as when mapped from disk, so that kernels compile once
+        freeze(*self.graph)
 
     @cached_property
     def somebody(self) -> int:

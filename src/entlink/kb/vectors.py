@@ -7,6 +7,7 @@ from numba import njit
 
 from entlink.kb.base import KnowledgeBase
 from entlink.kb.store import Rows
+from entlink.kernels import freeze
 
 UNIT = 256  # the length of a stored vector; one with nothing known of it is all zeros
 
@@ -35,8 +36,7 @@ def read_vectors(kb: KnowledgeBase) -> Vectors:
         np.zeros(2, np.int64),
         np.zeros(0, np.int32),
     ]
-    for array in arrays:  # as stored arrays are, so that kernels are compiled once
-        array.flags.writeable = False
+    freeze(*arrays)
     return Vectors._make([*arrays[:-2], Rows(*arrays[-2:])])
 
 

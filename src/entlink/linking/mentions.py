@@ -14,7 +14,7 @@ from entlink.text.tokens import HAN, LOWER, MIXED, NUMBER, SENTENCE, UPPER
 
 _TRAITS = len(layout.WORD_TRAITS)
 _SEPARATE = SENTENCE | abc.COMMA | abc.OPEN | abc.CLOSE | abc.QUOTE | abc.SYMBOL | abc.TAG
-_NEARBY = 60  # spots on each side that are checked for overlap
+NEARBY = 60  # spots on each side that are checked for overlap
 
 
 @kernel
@@ -218,7 +218,7 @@ def _names(tables: Tables, rows: np.ndarray, spots: np.ndarray, common: bool, ou
 def _overlaps(spots: np.ndarray, out: np.ndarray) -> None:
     """How good the found spots are that cover, lie in or cross each spot."""
     for left in range(len(spots)):
-        for right in range(left + 1, min(left + _NEARBY, len(spots))):
+        for right in range(left + 1, min(left + NEARBY, len(spots))):
             if spots[right].first >= spots[left].end:
                 break
             for turn in range(2):

@@ -5,12 +5,11 @@ import numpy as np
 from entlink.kernels import kernel
 from entlink.linking.batch import Batch
 from entlink.linking.columns import OF_BEST, REVIEW_FEATURES, blank, places
-from entlink.linking.mentions import damp
+from entlink.linking.mentions import NEARBY, damp
 from entlink.linking.slots import new_slots, slot_of
 from entlink.text.phrases import chain
 
 _OF_BEST = places(OF_BEST.split(), "collective")
-_NEARBY = 60  # spots that are checked for overlap
 
 
 @kernel
@@ -56,7 +55,7 @@ def _review(
             (sums[slot, 0] - mention[left]) / (sums[slot, 1] - 0.99),
             damp(np.float32(sums[slot, 1] - 1)),
         )
-        for right in range(left + 1, min(left + _NEARBY, len(spots))):
+        for right in range(left + 1, min(left + NEARBY, len(spots))):
             a, b = spots[left], spots[right]
             if b.first >= a.end:
                 break

@@ -10,6 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from numba import njit
 
+from entlink.kernels import freeze
 from entlink.models.sparse import top_of_rows
 
 WIDTH = 8
@@ -41,7 +42,7 @@ def shares(rows: np.ndarray, topics: int) -> sp.csr_array:
 
 def infer(table: np.ndarray, documents: sp.csr_array, topics: int) -> np.ndarray:
     """The expected tokens of each topic in each row of documents × terms."""
-    (table := table.view()).flags.writeable = False  # as when mapped from disk, so that kernels compile once
+    freeze(table := table.view())
     masses = np.empty((documents.shape[0], topics), np.float32)
     bounds, terms = documents.indptr.astype(np.int64), documents.indices.astype(np.int32)
     _infer(table, bounds, terms, documents.data.astype(np.float32), np.empty(topics, np.float32), masses)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from entlink.kernels import kernel
+from entlink.kernels import freeze, kernel
 from entlink.text.tokens import Tokens, tokenize
 
 EMPTY = np.uint64(0)  # the key of no tokens
@@ -106,8 +106,7 @@ def make_index(keys: np.ndarray, marks: np.ndarray | None = None) -> PhraseIndex
     directory = np.zeros(len(keys) // 2 + 2, np.uint32)
     _enter(keys, directory, marks)
     index = PhraseIndex(keys.view(), np.cumsum(directory, dtype=np.uint32), marks.view())
-    for array in index:
-        array.flags.writeable = False  # as when mapped from disk, so that kernels compile once
+    freeze(*index)
     return index
 
 
